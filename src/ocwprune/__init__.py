@@ -1,0 +1,30 @@
+"""Find which inputs and time lags drive an environmental system, and how sure that is."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `ocwprune --help` and `read_table` never import PyMC.
+_HOMES = {
+    "AdaptiveMetropolis": "sampling.step",
+    "DataError": "errors",
+    "OcwpruneError": "errors",
+    "Result": "results.result",
+    "SettingsError": "errors",
+    "build_model": "model.network",
+    "load": "results.storage",
+    "read_table": "data.files",
+    "select": "api",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ocwprune' has no attribute {name!r}")
+    return getattr(import_module(f"ocwprune.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,78 @@
+"""The candidates of a selection and their values: what `data` hands to everything after it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+Kind = Literal["value", "sum", "mean", "category", "circular", "season", "daily cycle", "trend"]
+CALENDAR_KINDS = ("season", "daily cycle", "trend")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One thing that gets one verdict. It feeds the network through one or more columns."""
+
+    name: str  # "rain[t-2]", "soil", "season"
+    kind: Kind
+    source: str | None  # the table's column; None for the calendar kinds
+    columns: tuple[str, ...]  # (name,), or "soil=clay" per level but the first, or sine and cosine
+    lag: int | None = None  # None for a column that is a candidate under its own name
+    window: int = 1  # steps in a trailing sum or mean
+    levels: tuple[str, ...] = ()  # of a category, the most frequent first
+    period: float | None = None  # of a circular column
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that is needed to build the same candidates from another table."""
+
+    target: str
+    candidates: tuple[Candidate, ...]
+    horizon: int | None = None
+    site: str | None = None
+    ordered: bool = True
+    target_levels: tuple[str, ...] = ()  # (absent, present) where the target is text or boolean
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A column or candidate that never reached a network."""
+
+    name: str
+    reason: str
+    twin: str | None = None  # the candidate that it copies
+
+
+@dataclass(frozen=True)
+class Design:
+    """Candidate values in the user's units, a row per known target, by site and then by time."""
+
+    recipe: Recipe
+    x: np.ndarray  # (columns, rows), C order, float64, NaN where missing
+    y: np.ndarray  # (rows,), finite
+    step: np.ndarray  # (rows,) int64: neighbours in time differ by 1
+    site: np.ndarray  # (rows,) int64 index into `sites`; all 0 without sites
+    sites: tuple[str, ...]
+    index: pd.Index  # the rows' labels in the user's table
+    left_out: tuple[LeftOut, ...] = ()
+    notes: tuple[str, ...] = ()  # sentences on dropped rows, missing-value codes and likely leaks
+
+    @cached_property
+    def candidates(self) -> dict[str, Candidate]:
+        return {candidate.name: candidate for candidate in self.recipe.candidates}
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        names = (column for each in self.recipe.candidates for column in each.columns)
+        return {name: position for position, name in enumerate(names)}
+
+    def columns_of(self, inputs: Iterable[str]) -> list[str]:
+        return [column for name in inputs for column in self.candidates[name].columns]
+
+    def positions_of(self, inputs: Iterable[str]) -> list[int]:
+        """Return the rows of `x` that feed these candidates to the network."""
+        return [self.columns[column] for column in self.columns_of(inputs)]

@@ -1,0 +1,26 @@
+"""The errors that a user can put right. The command line prints these without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class OcwpruneError(ValueError):
+    """Base of every error whose message names a cause and a remedy."""
+
+
+class DataError(OcwpruneError):
+    """A file, table or saved result cannot be used as it is."""
+
+
+class SettingsError(OcwpruneError):
+    """An option is impossible, or does not fit the data."""
+
+
+def suggest(name: object, choices: Iterable[str]) -> str:
+    """Return a sentence that offers the choice nearest to a misspelt name, or lists them."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    near = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
+    if near:
+        return f"Did you mean {by_folded[near[0]]!r}?"
+    shown = ", ".join(map(repr, list(by_folded.values())[:20]))
+    return f"Choose from {shown}{', ...' if len(by_folded) > 20 else '.'}"

@@ -1,0 +1,1 @@
+"""The network: its arithmetic, its PyMC model, its error model and its effects."""
