@@ -1,9 +1,9 @@
 """The candidates of a selection and their values: what `data` hands to everything after it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,23 @@ class Candidate:
     window: int = 1  # steps in a trailing sum or mean
     levels: tuple[str, ...] = ()  # of a category, the most frequent first
     period: float | None = None  # of a circular column
+    pooled: tuple[str, ...] = ()  # levels too rare to judge, which count as the first level
+
+    @property
+    def reach(self) -> int:
+        """How many steps back its oldest value lies."""
+        return (self.lag or 0) + self.window - 1
+
+
+@dataclass(frozen=True)
+class Clock:
+    """How a record counts time. Undated rows count by "row"."""
+
+    unit: Literal["microsecond", "month", "count", "irregular", "row"] = "row"
+    size: int = 1  # units in a step
+    origin: float | None = None  # the first date, in decimal years; None without dates
+    calendar: str = "standard"
+    utc_offset: int | None = None  # seconds, at the first date; None without a time zone
 
 
 @dataclass(frozen=True)
@@ -36,6 +53,24 @@ class Recipe:
     site: str | None = None
     ordered: bool = True
     target_levels: tuple[str, ...] = ()  # (absent, present) where the target is text or boolean
+    time: str | None = None  # the column that held the times, if not the index
+    clock: Clock = Clock()
+    missing: tuple[float | str, ...] = ()  # the codes that the user listed
+    found_codes: dict[str, list[float]] = field(default_factory=dict, hash=False)  # by column
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the recipe as values that `json.dumps` accepts."""
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Self:
+        candidates = tuple(Candidate(**_with_tuples(each)) for each in saved["candidates"])
+        nested = {"candidates": candidates, "clock": Clock(**saved["clock"])}
+        return cls(**_with_tuples(saved) | nested)
+
+
+def _with_tuples(saved: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: tuple(each) if isinstance(each, list) else each for key, each in saved.items()}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,50 @@
+"""What missing values cost in rows, and which column is to blame."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ocwprune.data.design import Candidate
+from ocwprune.data.limits import MIN_ROWS
+from ocwprune.errors import DataError
+
+_COSTLY_SHARE = 0.2
+
+
+def account_for_gaps(
+    candidates: Sequence[Candidate], blocks: Mapping[str, np.ndarray], step: np.ndarray
+) -> list[str]:
+    """Return notes on the rows that are not complete, or refuse if too few are."""
+    rows = len(step)
+    gaps: dict[str, np.ndarray] = {}
+    for each in candidates:
+        if each.source is not None:
+            gaps[each.source] = np.isnan(blocks[each.name][0]) | gaps.get(each.source, False)
+    lacking = sum(gaps.values(), np.zeros(rows, np.int32))
+    complete = rows - np.count_nonzero(lacking)
+    if complete == rows:
+        return []
+    notes = [
+        f"{complete:,} of {rows:,} rows are complete over all candidates and lags. "
+        "A candidate stops costing rows once it is pruned."
+    ]
+    # The first rows of a site lack their past, whichever column is lagged.
+    later = step >= max(each.reach for each in candidates)
+    costs = {name: np.count_nonzero(gap & later) for name, gap in gaps.items()}
+    worst = sorted(costs, key=lambda name: (-costs[name], name))[:5]
+    for name in worst:
+        if costs[name] >= _COSTLY_SHARE * rows:
+            alone = np.count_nonzero(gaps[name] & (lacking == 1))
+            notes.append(
+                f"Gaps in {name!r} cost {costs[name]:,} of {rows:,} rows "
+                f"({costs[name] / rows:.0%}) while it is a candidate, {alone:,} of them otherwise "
+                "complete. To use those rows, fill its gaps, lag it less or leave it out with inputs=."
+            )
+    if complete < MIN_ROWS:
+        blame = ", ".join(f"{name!r} ({costs[name]:,})" for name in worst if costs[name])
+        raise DataError(
+            f"Only {complete} of {rows:,} rows are complete over all candidates and lags, and at "
+            f"least {MIN_ROWS} are needed. {f'Rows lost to gaps: {blame}. ' if blame else ''}"
+            "Use fewer lags, fill the gaps, or leave columns out with inputs=."
+        )
+    return notes

@@ -1,0 +1,96 @@
+"""The values of candidates. Fitting and prediction share this code, and it only looks back."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ocwprune.data.columns import Column, recode
+from ocwprune.data.dates import DAY
+from ocwprune.data.design import Candidate, Clock
+from ocwprune.data.limits import check_cells
+from ocwprune.data.timeline import Timeline
+
+
+class _Past:
+    """Finds the row that lies a number of steps before another, in the same site."""
+
+    def __init__(self, line: Timeline, reach: int) -> None:
+        # A gap longer than the reach, or a change of site, shrinks to just over the reach.
+        intervals = np.where(line.within_site, np.minimum(np.diff(line.step), reach + 1), reach + 1)
+        self.position = np.concatenate([[reach], intervals]).cumsum()
+        self.row_at = None
+        if self.position[-1] <= 8 * len(self.position):
+            self.row_at = np.full(self.position[-1] + 1, -1)
+            self.row_at[self.position] = np.arange(len(self.position))
+
+    def rows(self, rows: np.ndarray, lag: int) -> np.ndarray:
+        """Return the earlier rows, with -1 where there is none."""
+        if lag == 0:
+            return rows
+        wanted = self.position[rows] - lag
+        if self.row_at is not None:
+            return self.row_at[wanted]
+        found = np.searchsorted(self.position, wanted)
+        return np.where(self.position[found] == wanted, found, -1)
+
+
+def candidate_values(
+    candidates: Sequence[Candidate],
+    columns: Mapping[str, Column],
+    line: Timeline,
+    clock: Clock,
+    rows: np.ndarray,
+) -> np.ndarray:
+    """Return (network columns, rows). `columns` and `rows` are in the timeline's order."""
+    width = sum(len(each.columns) for each in candidates)
+    check_cells(len(rows), width)
+    x = np.empty((width, len(rows)))
+    if not x.size:
+        return x
+    past = _Past(line, max(each.reach for each in candidates))
+    by_lag, start = defaultdict(list), 0
+    for each in candidates:
+        by_lag[each.lag or 0].append((each, x[start : start + len(each.columns)]))
+        start += len(each.columns)
+    encoded: dict[tuple, np.ndarray] = {}
+    for lag, group in by_lag.items():
+        earlier = past.rows(rows, lag)
+        for each, out in group:
+            key = (each.source, each.kind, each.window)
+            if key not in encoded:
+                values = _encode(each, columns, line, clock, past)
+                # Row -1 then reads the NaN at the end.
+                encoded[key] = np.hstack([values, np.full((len(values), 1), np.nan)])
+            encoded[key].take(earlier, axis=1, out=out, mode="wrap")
+    return x
+
+
+def _encode(
+    candidate: Candidate, columns: Mapping[str, Column], line: Timeline, clock: Clock, past: _Past
+) -> np.ndarray:
+    if candidate.source is None:
+        assert line.times is not None and clock.origin is not None
+        if candidate.kind == "daily cycle":
+            return _on_circle(line.times.local(clock.utc_offset) % DAY / DAY)
+        years = line.times.years(clock.utc_offset)
+        return _on_circle(years % 1) if candidate.kind == "season" else (years - clock.origin)[None]
+    column = columns[candidate.source]
+    if candidate.kind == "category":
+        codes = {level: i for i, level in enumerate(candidate.levels)}
+        values = recode(candidate.source, column, codes | dict.fromkeys(candidate.pooled, 0))
+        return np.where(np.isnan(values), np.nan, values == np.arange(1, len(codes))[:, None])
+    if candidate.period is not None:
+        return _on_circle(column.values / candidate.period)
+    if candidate.window == 1:
+        return column.values[None]
+    back = candidate.window - 1
+    sums = pd.Series(column.values).rolling(candidate.window).sum().to_numpy(copy=True)
+    sums[back:][past.position[back:] - past.position[:-back] != back] = np.nan
+    return (sums if candidate.kind == "sum" else sums / candidate.window)[None]
+
+
+def _on_circle(turns: np.ndarray) -> np.ndarray:
+    # Rounding makes sin(pi) exactly 0, so that standardising cannot magnify its error.
+    return np.round([np.sin(2 * np.pi * turns), np.cos(2 * np.pi * turns)], 12)

@@ -1,0 +1,127 @@
+"""The candidates of an earlier selection, built from another table."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ocwprune.data.candidates import unknown_name
+from ocwprune.data.columns import (
+    Column,
+    as_category,
+    mask_codes,
+    read_column,
+    read_labels,
+    recode,
+    refuse_stray_text,
+)
+from ocwprune.data.design import Candidate, Recipe
+from ocwprune.data.lagging import candidate_values
+from ocwprune.data.table import Table, as_frame, split_table
+from ocwprune.data.timeline import Timeline, build_timeline, describe_step
+from ocwprune.errors import DataError, suggest
+
+
+def build_inputs(
+    recipe: Recipe, data: Any, names: Iterable[str]
+) -> tuple[pd.Index, np.ndarray, np.ndarray | None]:
+    """Return the index of `data`, the candidates' values and each row's site, in the rows' order.
+
+    The values have shape (columns, rows), with NaN where one is missing. The sites are an object
+    array with None for a blank, or None if the selection or this table has no sites.
+    """
+    by_name = {each.name: each for each in recipe.candidates}
+    candidates = []
+    for name in names:
+        if name not in by_name:
+            raise unknown_name(name, recipe.candidates)
+        candidates.append(by_name[name])
+    own_past = all(each.source in (None, recipe.target) for each in recipe.candidates)
+    sources = {each.source for each in candidates} - {None}
+    lone_name = recipe.target if own_past else str(*sources) if len(sources) == 1 else "x0"
+    table = _table(recipe, data, lone_name)
+    line = _timeline(recipe, table, candidates)
+    columns = _read_columns(recipe, table, candidates)
+    columns = {name: column.take(line.order) for name, column in columns.items()}
+    values = candidate_values(candidates, columns, line, recipe.clock, np.arange(len(line.order)))
+    x = np.full((len(values), len(table.index)), np.nan)
+    x[:, line.order] = values
+    if table.sites is None or recipe.site is None:
+        return table.index, x, None
+    codes, labels = read_labels(table.sites)
+    return table.index, x, np.array([*labels, None], object)[codes]
+
+
+def target_values(recipe: Recipe, data: Any) -> np.ndarray:
+    """Return the target in every row of `data`, with NaN where it is missing."""
+    name = recipe.target
+    as_input = Candidate(name, "value", name, (name,))
+    return _read_columns(recipe, _table(recipe, data, name), [as_input])[name].values.copy()
+
+
+def _table(recipe: Recipe, data: Any, lone_name: str) -> Table:
+    in_dataset = recipe.site in getattr(data, "variables", ()) or recipe.site in getattr(
+        data, "dims", ()
+    )
+    frame = as_frame(data, recipe.site if in_dataset else None, lone_name)
+    labels = set(map(str, [*frame.columns, *frame.index.names]))
+    site, time = (name if name in labels else None for name in (recipe.site, recipe.time))
+    return split_table(frame, site, time)
+
+
+def _timeline(recipe: Recipe, table: Table, candidates: Sequence[Candidate]) -> Timeline:
+    clock = recipe.clock
+    lagged = [each.name for each in candidates if each.reach]
+    dated = [each.name for each in candidates if each.source is None]
+    if not lagged:
+        table = replace(table, sites=None, times=table.times if dated else None)
+    elif recipe.site is not None and table.sites is None:
+        raise DataError(
+            f"The table has no column {recipe.site!r}. Add it: lags stay within a site."
+        )
+    line = build_timeline(table, bool(lagged), None if clock.unit == "row" else clock)
+    if not len(line.order):
+        return line
+    has_dates = line.times is not None and line.times.wall is not None
+    if clock.origin is not None and not has_dates and (lagged or dated):
+        where = f"a column {recipe.time!r}" if recipe.time else "a DatetimeIndex"
+        raise DataError(
+            f"{(lagged + dated)[0]!r} needs dates, and the table has none. Add {where}."
+        )
+    if line.irregularity:
+        step = "regular" if clock.unit == "row" else describe_step(clock.unit, clock.size)
+        raise DataError(
+            f"The selection's time step is {step}, but in this table {line.irregularity}. "
+            "Resample the table to that step."
+        )
+    return line
+
+
+def _read_columns(
+    recipe: Recipe, table: Table, candidates: Sequence[Candidate]
+) -> dict[str, Column]:
+    by_source = {each.source: each for each in candidates if each.source is not None}
+    columns = {}
+    for name, each in by_source.items():
+        if name not in table.columns:
+            raise DataError(f"The table has no column {name!r}. {suggest(name, table.columns)}")
+        two_valued = name == recipe.target and bool(recipe.target_levels)
+        categorical = two_valued or each.kind == "category"
+        codes = recipe.found_codes.get(name, [])
+        column = read_column(table.columns[name], categorical, (*recipe.missing, *codes))
+        if two_valued and column.levels is not None:
+            levels = {level: i for i, level in enumerate(recipe.target_levels)}
+            column = Column(recode(name, column, levels))
+        if not categorical:
+            refuse_stray_text(name, column, table.index, numeric=True)
+        if codes and column.levels is None:
+            column = Column(np.where(np.isin(column.values, codes), np.nan, column.values))
+        columns[name] = column
+    periods = {name: each.period for name, each in by_source.items() if each.period}
+    mask_codes(columns, recipe.missing, periods)
+    return {
+        name: as_category(column) if by_source[name].kind == "category" else column
+        for name, column in columns.items()
+    }

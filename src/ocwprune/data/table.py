@@ -1,0 +1,195 @@
+"""Any accepted kind of data, split into named columns, times and sites."""
+
+import datetime
+import re
+import sys
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ocwprune.data.limits import check_rows
+from ocwprune.errors import DataError, SettingsError, suggest
+
+_TIME_NAME = re.compile(
+    r"((water|hydro)[ _]?)?(year|yr)s?|(time[ _]?)?steps?|time|t|(month|week|day|hour)s?", re.I
+)
+_ISO_DATE = re.compile(r"\s*\d{4}[-/]\d\d([-/]\d\d([T ]\d\d:\d\d.*)?)?\s*")
+
+
+@dataclass
+class Table:
+    """The user's data. The Series are never written to, and are read by position."""
+
+    columns: dict[str, pd.Series]  # without the time and the site
+    index: pd.Index
+    times: pd.Index | None
+    time: str | None  # the column that held `times`
+    sites: pd.Series | pd.Index | None
+    site: str | None
+    attrs: dict  # what the file reader left: notes, calendar
+
+
+def as_frame(data: Any, site: str | None, lone_name: str = "x0") -> pd.DataFrame:
+    """Return a DataFrame. `lone_name` is for a Series or 1-D array that has no name."""
+    xarray = sys.modules.get("xarray")  # whoever holds a Dataset has imported it
+    if xarray and isinstance(data, xarray.DataArray):
+        data = data.to_dataset(name=lone_name if data.name is None else data.name)
+    if xarray and isinstance(data, xarray.Dataset):
+        from ocwprune.data.files import dataset_to_table
+
+        check_rows(max((each.size for each in data.data_vars.values()), default=0))
+        data = dataset_to_table(data, site)
+    elif isinstance(data, pd.Series):
+        data = data.to_frame(lone_name if data.name is None else data.name)
+    elif not isinstance(data, pd.DataFrame):
+        array = as_array(data, "The data")
+        check_rows(len(array))
+        names = [lone_name] if array.ndim == 1 else [f"x{i}" for i in range(array.shape[1])]
+        data = pd.DataFrame(array, columns=names, copy=False)
+    check_rows(len(data))
+    return data
+
+
+def as_array(values: Any, what: str) -> np.ndarray:
+    if isinstance(values, np.ma.MaskedArray):
+        return as_array(np.where(np.ma.getmaskarray(values), np.nan, values.data), what)
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise DataError(f"{what} has rows of unequal length. Fill the gaps with NaN.") from error
+    if array.ndim not in (1, 2):
+        raise DataError(
+            f"{what} must be a DataFrame, a Series, an xarray Dataset or an array of one or two "
+            f"dimensions, not this {type(values).__name__}. To use a file, call read_table first."
+        )
+    return array
+
+
+def split_table(frame: pd.DataFrame, site: str | None, time: str | None) -> Table:
+    """Find the times and sites among the index levels and the columns."""
+    attrs, index = frame.attrs, frame.index
+    frame = pd.DataFrame(frame, copy=False)  # sheds attrs, which pandas copies for every column
+    columns = {str(label): values for label, values in frame.items()}
+    if len(columns) < frame.shape[1]:
+        name = Counter(map(str, frame.columns)).most_common(1)[0][0]
+        raise DataError(f"More than one column is named {name!r}. Rename or drop one.")
+    # Unnamed levels get the names that a recipe finds them by in a later table.
+    levels = {}
+    for position, label in enumerate(index.names):
+        level = index.get_level_values(position)
+        unnamed = "time" if holds_dates(level) else "site" if index.nlevels == 2 else f"{position}."
+        levels[unnamed if label is None else str(label)] = level
+
+    def take(name: str, option: str) -> Any:
+        if name not in columns and name not in levels:
+            raise SettingsError(f"{option}={name!r} is not a column. {suggest(name, columns)}")
+        level = levels.pop(name, None)
+        return columns.pop(name, level)
+
+    sites = None if site is None else take(site, "site")
+    if time is not None:
+        times = pd.Index(take(time, "time"))
+    elif dated := [name for name, level in levels.items() if holds_dates(level)]:
+        times = levels.pop(dated[0])
+    elif dated := [name for name, values in columns.items() if holds_dates(values)]:
+        if len(dated) > 1:
+            raise SettingsError(f"The columns {dated} all hold dates. Name the time with time=.")
+        time = dated[0]
+        times = pd.Index(columns.pop(time))
+    elif len(counts := [name for name, level in levels.items() if _counts_time(level)]) == 1:
+        times = levels.pop(counts[0])
+    else:
+        times = None
+    if site is None and index.nlevels == 2 and times is not None and len(levels) == 1:
+        site, sites = levels.popitem()
+        columns.pop(site, None)
+    return Table(columns, index, times, time, sites, site, attrs)
+
+
+def holds_dates(values: pd.Series | pd.Index) -> bool:
+    if values.dtype.kind == "M" or isinstance(values.dtype, pd.PeriodDtype):
+        return True
+    if values.dtype.kind != "O":
+        return False
+    first = [each for each in values.array[:20] if pd.isna(each) is not True]
+    return bool(first) and all(map(_is_date, first))
+
+
+def _is_date(value: Any) -> bool:
+    if isinstance(value, str):
+        return _ISO_DATE.fullmatch(value) is not None and 1 <= int(value.strip()[5:7]) <= 12
+    return isinstance(value, datetime.date) or type(value).__module__.startswith("cftime")
+
+
+def _counts_time(level: pd.Index) -> bool:
+    kind = level.dtype.kind
+    return kind == "m" or (kind in "iuf" and _TIME_NAME.fullmatch(str(level.name)) is not None)
+
+
+def table_with_target(
+    data: Any, target: Any, site: str | None, time: str | None
+) -> tuple[Table, str]:
+    """Return the table, with the target among its columns, and the target's name."""
+    frame = as_frame(data, site, lone_name="y" if target is None else "x0")
+    by_name = target is None or np.isscalar(target) or isinstance(target, tuple)
+    if by_name and (not isinstance(target, tuple) or target in list(frame.columns)):
+        table = split_table(frame, site, time)
+        if target is None and len(table.columns) != 1:
+            raise SettingsError(f"Name the target column. {suggest('', table.columns)}")
+        name = next(iter(table.columns)) if target is None else str(target)
+        if name in (table.site, table.time):
+            raise SettingsError(f"{name!r} holds the sites or the times. Choose another target.")
+        if name not in table.columns:
+            raise DataError(f"The target {name!r} is not a column. {suggest(name, table.columns)}")
+        return table, name
+
+    values = _target_series(target, len(frame))
+    if isinstance(target, pd.Series | pd.DataFrame) and not values.index.equals(frame.index):
+        if isinstance(data, np.ndarray | list):
+            frame = frame.set_axis(values.index)
+        else:
+            values = _aligned(values, frame.index)
+    table = split_table(frame, site, time)
+    name = "y" if values.name is None else str(values.name)
+    namesake = table.columns.get(name)
+    if namesake is None or not namesake.array.equals(values.array):
+        name = unused_name(name, {*table.columns, table.site, table.time})
+    table.columns[name] = values
+    return table, name
+
+
+def _target_series(target: Any, rows: int) -> pd.Series:
+    if not isinstance(target, pd.Series | pd.DataFrame):
+        array = as_array(target, "The target")
+        name = getattr(target, "name", None)
+        target = pd.Series(array, name=name) if array.ndim == 1 else pd.DataFrame(array)
+        if isinstance(target, pd.DataFrame) and target.shape[1] == 1:
+            target = target[0].rename(name)
+    if isinstance(target, pd.DataFrame):
+        if target.shape[1] != 1:
+            raise DataError(f"The target has {target.shape[1]} columns. Pass one at a time.")
+        target = target.iloc[:, 0]
+    if len(target) != rows:
+        raise DataError(
+            f"The target has {len(target):,} values, but the data have {rows:,} rows. "
+            "Pass one value per row, or the name of a column."
+        )
+    return target
+
+
+def _aligned(values: pd.Series, index: pd.Index) -> pd.Series:
+    if not (values.index.is_unique and index.is_unique and index.isin(values.index).all()):
+        raise DataError(
+            "The target's index differs from the table's. Join them into one table, or pass "
+            "target.to_numpy() to pair the rows by position."
+        )
+    return values.reindex(index)
+
+
+def unused_name(name: str, taken: Any) -> str:
+    while name in taken:
+        name += "_"
+    return name

@@ -1,0 +1,184 @@
+"""Where each row lies in time: its site, its order and its step."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ocwprune.data import dates
+from ocwprune.data.columns import read_labels
+from ocwprune.data.dates import DAY, HOUR, MINUTE, SECOND, Times
+from ocwprune.data.design import Clock
+from ocwprune.data.table import Table
+from ocwprune.errors import DataError
+
+_REGULAR_SHARE = 0.2  # of the intervals must be one step; the others are gaps
+
+
+@dataclass
+class Timeline:
+    """The rows that have a time and a site, by site and then by time."""
+
+    order: np.ndarray  # positions in the user's table
+    site: np.ndarray
+    sites: tuple[str, ...]
+    step: np.ndarray  # counts from 0 in each site
+    times: Times | None = None
+    clock: Clock = field(default_factory=Clock)
+    irregularity: str = ""  # why no regular step fits
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def within_site(self) -> np.ndarray:
+        """Whether each row but the first is of the same site as the one before."""
+        return self.site[1:] == self.site[:-1]
+
+
+def build_timeline(table: Table, ordered: bool, expected: Clock | None = None) -> Timeline:
+    """Order the rows and find their step, or hold them to the step of an earlier record."""
+    line = _by_site(table)
+    if ordered:
+        line.step = _count_steps(np.ones_like(line.step[1:]), line)
+    if table.times is None or not len(line.order):
+        return line
+    times = line.times = dates.read_times(table.times.take(line.order))
+    line.clock = Clock(calendar=times.calendar, utc_offset=times.utc_offset)
+    if times.wall is not None:
+        line.clock = replace(line.clock, origin=float(times.years(times.utc_offset).min()))
+    if ordered:
+        _find_steps(line, _ascending(line, times, table), table, expected)
+    return line
+
+
+def _by_site(table: Table) -> Timeline:
+    site, sites = np.zeros(len(table.index), np.int64), ("",)
+    if table.sites is not None:
+        site, sites = read_labels(table.sites)
+    placed = site >= 0 if table.times is None else (site >= 0) & ~table.times.isna()
+    order = np.flatnonzero(placed)
+    if len(sites) > 1:
+        order = order[np.argsort(site[order], kind="stable")]
+    line = Timeline(order, site[order], sites, np.arange(len(order)))
+    if lost := len(placed) - len(order):
+        line.notes.append(f"Dropped {lost:,} rows that have no time or no site.")
+    return line
+
+
+def _count_steps(intervals: np.ndarray, line: Timeline) -> np.ndarray:
+    total = np.concatenate([[0], np.where(line.within_site, intervals, 0).cumsum()])
+    if len(line.sites) > 1:
+        total -= total[np.searchsorted(line.site, np.arange(line.site[-1] + 1))][line.site]
+    return total[: len(line.order)]
+
+
+def _ascending(line: Timeline, times: Times, table: Table) -> Times:
+    """Turn round the sites that run newest first, and refuse any other disorder."""
+    within = line.within_site
+    if (np.diff(times.instant)[within] > 0).all():
+        return times
+    direction = np.bincount(line.site[1:], np.sign(np.diff(times.instant)) * within)
+    rows = np.arange(len(line.order))
+    for site in np.flatnonzero(direction < 0):
+        start, stop = np.searchsorted(line.site, [site, site + 1])
+        rows[start:stop] = rows[start:stop][::-1]
+    line.order, times = line.order[rows], times.take(rows)
+    line.times = times
+    usual = int(np.median(np.diff(times.instant)[within]))
+    if times.wall is not None and times.utc_offset is None and 0 < usual <= HOUR:
+        steady = dates.undo_clock_changes(times.wall, within, usual)
+        if steady is not times.wall:
+            times = replace(times, instant=steady)
+            line.notes.append("The times repeat an hour, which was read as a clock change.")
+    wrong = np.flatnonzero(within & (np.diff(times.instant) <= 0))
+    if not len(wrong):
+        return times
+    repeats = pd.DataFrame({"site": line.site, "time": times.instant}).duplicated().to_numpy()
+    if repeats.any():
+        stacked = "If several sites are stacked, name their column with site=. "
+        raise DataError(
+            f"Duplicate times: {repeats.sum():,} rows repeat an earlier time, first "
+            f"{_when(line, table, repeats.argmax())}. {stacked if table.sites is None else ''}"
+            "Drop or average repeated readings, or pass ordered=False if the rows are separate "
+            "observations."
+        )
+    raise DataError(
+        f"The times are neither ascending nor descending: {_when(line, table, wrong[0] + 1)} "
+        f"follows {_when(line, table, wrong[0])}, and they turn back {len(wrong):,} times in all. "
+        "Check that day and month are not swapped. If the times are right, sort the table, or "
+        "pass ordered=False if the order means nothing."
+    )
+
+
+def _when(line: Timeline, table: Table, row: Any) -> str:
+    assert table.times is not None
+    site = "" if table.sites is None else f" at site {line.sites[line.site[row]]!r}"
+    return f"{table.times[line.order[row]]}{site}"
+
+
+def _find_steps(line: Timeline, times: Times, table: Table, expected: Clock | None) -> None:
+    within = line.within_site
+    exact = np.diff(times.instant)
+    if not within.any():
+        return
+    declared = table.attrs.get("calendar") or (expected.calendar if expected else None)
+    skip_leap_days = _lacks_leap_days(times, within, declared in dates.NO_LEAP)
+    for unit, ticks in times.readings(skip_leap_days):
+        intervals = np.diff(ticks)
+        inside = intervals[within]
+        if inside.min() <= 0 or (expected and unit != expected.unit):
+            continue
+        size = expected.size if expected else int(inside.min())
+        # A table to predict from may be too short for its gaps to be told from its step.
+        usual = np.mean(inside == size) >= _REGULAR_SHARE or (expected and len(inside) < 3)
+        if usual and not (inside % size).any():
+            calendar = "noleap" if skip_leap_days else times.calendar
+            line.clock = replace(line.clock, unit=unit, size=size, calendar=calendar)  # type: ignore[arg-type]
+            line.step = _count_steps(intervals // size, line)
+            if skip_leap_days and unit == "microsecond":
+                line.notes.append("The calendar has no leap days, so 29 February is not a gap.")
+            if absent := int((inside // size - 1).sum()):
+                line.notes.append(
+                    f"{absent:,} time steps have no row. The longest gap follows "
+                    f"{_when(line, table, np.where(within, intervals, 0).argmax())}."
+                )
+            return
+    common = _most_common(exact[within])
+    unit = "count" if times.wall is None else "microsecond"
+    line.clock = replace(line.clock, unit="irregular")
+    line.irregularity = f"the most common interval is {describe_step(unit, common)}"
+    if len(odd := np.flatnonzero(within & (exact % common != 0))):
+        line.irregularity += (
+            f", and {_when(line, table, odd[0] + 1)} comes "
+            f"{describe_step(unit, int(exact[odd[0]]))} after the row before"
+        )
+
+
+def _most_common(intervals: np.ndarray) -> int:
+    values, counts = np.unique(intervals[:: 1 + len(intervals) // 10_000], return_counts=True)
+    return int(values[counts.argmax()])
+
+
+def _lacks_leap_days(times: Times, within: np.ndarray, declared: bool) -> bool:
+    """Whether the record passes over every 29 February. Undeclared, once may be a gap."""
+    if times.wall is None or times.months is not None:
+        return False
+    intervals = np.diff(times.wall)
+    at = np.flatnonzero(within & (intervals == _most_common(intervals[within]) + DAY))
+    after = dates.leap_days_before(times.wall[at + 1])
+    passed = np.unique(after[after > dates.leap_days_before(times.wall[at])])
+    if len(passed) < 2 and not declared:
+        return False
+    days = pd.DatetimeIndex(times.wall.astype("M8[us]"))
+    return not ((days.month == 2) & (days.day == 29)).any()
+
+
+def describe_step(unit: str, size: int) -> str:
+    lengths = {
+        "microsecond": {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND},
+        "month": {"year": 12},
+    }.get(unit, {})
+    for name, length in (lengths | {"unit" if unit == "count" else unit: 1}).items():
+        if size % length == 0:
+            break
+    return f"{size // length:,} {name}{'' if size == length else 's'}"
