@@ -1,0 +1,42 @@
+"""Tell from its spelling whether a cell is a number, a date, a gap or a word."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+# Always a gap. "None" is absent because it is a common level of a category.
+BLANKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NULL", "null", "<NA>", "#N/A")
+# A gap only among numbers.
+GAP = re.compile(r"[-\u2013\u2014.?*/]+|n/?a|n\.a\.|<na>|-?nan|null|none|missing|m|#\S+", re.I)
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATE = re.compile(
+    rf"(?:\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|\d{{4}}[-/]\d\d?|\d\d?/\d{{4}}|\d{{8}}(?=[T ]\d)"
+    rf"|(?:\d{{1,4}}[- /]?)?{_MONTH}[- /]?(?:\d\d?,?[- /])?\d{{2,4}})(?:[T ,_:]+\d.*)?",
+    re.I,
+)
+CLOCK = re.compile(
+    r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(z|utc|gmt|[-+]\d\d(?::?\d\d)?)?", re.I
+)
+_NUMBER = re.compile(
+    r"[<>(]?[-+\u2212]?(?:[.,]?\d[\d.,'\s]*(?:e[-+]?\d+)?|inf(?:inity)?)[-)%]?", re.I
+)
+
+
+class Cell(Enum):
+    BLANK = 0
+    GAP = 1
+    NUMBER = 2
+    DATE = 3
+    WORD = 4
+
+
+@lru_cache(maxsize=4096)
+def classify(cell: str) -> Cell:
+    if not cell:
+        return Cell.BLANK
+    if DATE.fullmatch(cell):
+        return Cell.DATE
+    if _NUMBER.fullmatch(cell) or CLOCK.fullmatch(cell):
+        return Cell.NUMBER
+    return Cell.GAP if GAP.fullmatch(cell) else Cell.WORD

@@ -1,0 +1,132 @@
+"""Turn one column of dates, or the parts of a date, into times."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from ocwprune.data.files.cells import CLOCK
+from ocwprune.data.files.options import ReadOptions
+from ocwprune.errors import DataError, SettingsError
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d.*")
+# Days are matched after every run of punctuation has become one space.
+_PLAIN_FORMATS = ("%Y %m %d", "%Y%m%d", "%Y %m", "%m %Y")
+_NAMED_FORMATS = ("%d %b %Y", "%b %d %Y", "%Y %b %d", "%b %Y", "%Y %b", "%d %b %y", "%b %y")
+_SERIAL_ORIGIN = pd.Timestamp("1899-12-30")
+
+
+def parse_dates(column: pd.Series, options: ReadOptions) -> pd.Series:
+    """Return a column as times, with NaT wherever a cell is not a date."""
+    if column.dtype.kind == "M":
+        return column
+    if options.date_format:
+        cells = column.convert_dtypes().astype("str").str.strip()
+        zoned = "%z" in options.date_format
+        try:
+            return pd.to_datetime(cells, format=options.date_format, errors="coerce", utc=zoned)
+        except (ValueError, re.error) as error:
+            raise SettingsError(f"date_format must be like '%d/%m/%Y': {error}.") from None
+    if column.dtype.kind in "iuf":
+        return _from_number(column)
+    if _ISO.fullmatch(str(column.iloc[0])):
+        try:
+            return pd.to_datetime(column, format="ISO8601", cache=False)
+        except ValueError:
+            pass  # hour 24, a clock change or a typing slip: the general way copes, or finds it
+    return _from_text(column, options)
+
+
+def from_parts(year: pd.Series, month: pd.Series | int, day: pd.Series | int) -> pd.Series:
+    """Return dates, with NaT where the parts name no day."""
+    valid = year.between(1, 9999) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
+    valid &= (year == np.floor(year)) & (month == np.floor(month)) & (day == np.floor(day))
+    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(int).astype("M8[M]")
+    days = months.astype("M8[D]") + np.where(valid, day - 1, 0).astype(int)
+    return pd.Series(days.astype("M8[us]"), year.index).where(valid & (days < months + 1))
+
+
+def add_seconds(dates: pd.Series, seconds: pd.Series | np.ndarray) -> pd.Series:
+    return dates + np.round(np.asarray(seconds, dtype=float) * 1e6).astype("m8[us]")
+
+
+def add_clock(dates: pd.Series, clocks: pd.Series | list[str]) -> pd.Series:
+    """Add times of day such as "24:00" or "1:30 PM". Times with an offset come out in UTC."""
+    codes, levels = pd.factorize(np.asarray(clocks, dtype=object), use_na_sentinel=False)
+    matches = [CLOCK.fullmatch(str(level).strip(" T,_") or "0:00") for level in levels]
+    times = add_seconds(dates, np.array([_seconds(match) for match in matches])[codes])
+    zoned = any(match and match[5] for match in matches)
+    return times.dt.tz_localize("UTC") if zoned else times
+
+
+def _seconds(clock: re.Match[str] | None) -> float:
+    if clock is None or int(clock[1]) > 24 or int(clock[2]) > 59:
+        return np.nan
+    hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "pm") if clock[4] else int(clock[1])
+    minutes = 60 * hour + int(clock[2])
+    if (zone := (clock[5] or "z").replace(":", ""))[0] in "+-":
+        minutes -= int(zone[0] + "1") * (60 * int(zone[1:3]) + int(zone[3:] or 0))
+    return 60 * minutes + float(clock[3] or 0)
+
+
+def _from_number(column: pd.Series) -> pd.Series:
+    """Read YYYY, a spreadsheet's day count, or YYYYMM up to YYYYMMDDhhmmss."""
+    digits = len(f"{column.median():.0f}")
+    if digits <= 4:
+        return from_parts(column, 1, 1)
+    if digits == 5:
+        days = column.where(column.between(0, 1e6))
+        return _SERIAL_ORIGIN + pd.to_timedelta((days * 86400).round(), unit="s")
+    if digits == 6:
+        return from_parts(column // 100, column % 100, 1)
+    scale = 10 ** max(digits - 8, 0)
+    day, clock = column // scale, column % scale * (10**6 // scale)
+    dates = from_parts(day // 10000, day // 100 % 100, day % 100)
+    if digits == 8:
+        return dates
+    seconds = clock // 10000 * 3600 + clock // 100 % 100 * 60 + clock % 100
+    return add_seconds(dates, seconds.where(seconds <= 86400))
+
+
+def _from_text(column: pd.Series, options: ReadOptions) -> pd.Series:
+    """Parse the days and the times of day apart: each has few distinct values."""
+    cells = column.astype(object).where(column.notna(), "").tolist()
+    cells = cells if pd.api.types.infer_dtype(cells) == "string" else list(map(str, cells))
+    cuts = [colon - 2 if (colon := cell.find(":")) > 2 else len(cell) for cell in cells]
+    days = np.array([cell[:cut] for cell, cut in zip(cells, cuts, strict=True)], dtype=object)
+    codes, levels = pd.factorize(days)
+    dates = _parse_days(pd.Series(levels, dtype="str"), str(column.name), options.dayfirst)
+    clocks = [cell[cut:] for cell, cut in zip(cells, cuts, strict=True)]
+    return add_clock(pd.Series(dates.to_numpy()[codes], column.index), clocks)
+
+
+def _parse_days(written: pd.Series, name: str, dayfirst: bool | None) -> pd.Series:
+    days = written.str.replace(r"(\d)T$", r"\1", regex=True)
+    days = days.str.replace(r"([A-Za-z]{3})[A-Za-z]*", r" \1 ", regex=True)
+    days = days.str.replace(r"[-/.,_ ]+", " ", regex=True).str.strip()
+    orders = {True: ["%d %m"], False: ["%m %d"], None: ["%d %m", "%m %d"]}[dayfirst]
+    formats = [*_PLAIN_FORMATS, *_NAMED_FORMATS]
+    formats += [f"{order} {year}" for year in ("%Y", "%y") for order in orders]
+    if dayfirst is None and "-" in written.iloc[0]:
+        formats.append("%y %m %d")
+    sample = days.iloc[:: len(days) // 20 + 1]
+    readings = {
+        form: pd.to_datetime(days, format=form, errors="coerce")
+        for form in formats
+        if pd.to_datetime(sample, format=form, errors="coerce").count()
+    }
+    if not readings:
+        return pd.Series(pd.NaT, written.index, dtype="M8[us]")
+    form, best = max(readings.items(), key=lambda reading: reading[1].count())
+    for rival in readings.values():
+        if rival.count() == best.count() == len(days) and (differs := rival != best).any():
+            row = differs.idxmax()
+            raise DataError(
+                f"The dates in {name!r} fit more than one order: {written[row].strip()!r} may be "
+                f"{best[row]:%d %B %Y} or {rival[row]:%d %B %Y}. Pass dayfirst=True if the day "
+                "comes first, dayfirst=False if the month does, or date_format=."
+            )
+    if "%y" in form:  # records look back, so "55" is not a year to come
+        future = best.dt.year > pd.Timestamp.now().year + 1
+        best = best.mask(future, best - pd.DateOffset(years=100))
+    return best

@@ -1,0 +1,184 @@
+"""Find the header, the data and the footer among a file's rows of cells."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from ocwprune.data.files.cells import CLOCK, Cell, classify
+
+type Row = list[str]
+
+_UNIT_WORD = (
+    r"(?:[kcmµμunhd]?(?:m|g|l|s|w|j|pa|v|mol|bar)|[cfk]|deg(?:rees?)?_?[cfk]?|celsius|h|hr|d|day"
+    r"|yr|min|sec|cfs|cms|cumecs?|ft|in|inch(?:es)?|met(?:er|re)s?|pp[mbt]|[nf][tn]u|psu|percent"
+    r"|mph|knots?|ha|t|volts|units?|avg|smp|tot|max|ts|rn|utc|yyyy|dd|hh|ss)"
+)
+_UNIT = re.compile(rf"[(\[].*[)\]]|\d+[sdn]|(?:{_UNIT_WORD}(?![a-z])|[\W\d²³])+", re.I)
+_TIME_WORD = re.compile(r"dat[eu]|time|year|zeit|fecha", re.I)
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|mean|average|min(imum)?|max(imum)?):?", re.I)
+_RUN_WITHOUT_HEADER = 8  # this many data rows in a row are not part of a preamble
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What the data rows of a file look like."""
+
+    width: int
+    widths: frozenset[int]
+    kinds: tuple[Cell, ...]  # the commonest kind of cell in each column, gaps aside
+    filled: tuple[int, ...]  # the columns that are seldom blank
+    clock_after_date: int | None  # the column of a time of day that follows a date
+
+    def _tally(self, row: Row) -> tuple[Counter[Cell], Counter[Cell]]:
+        """Count the kinds of cell that a row has in the number columns and the date columns."""
+        cells = list(zip(self.kinds, map(classify, row), strict=False))
+        return (
+            Counter(cell for kind, cell in cells if kind is Cell.NUMBER),
+            Counter(cell for kind, cell in cells if kind is Cell.DATE),
+        )
+
+    def is_data(self, row: Row) -> bool:
+        if is_comment(row):
+            return False
+        numbers, dates = self._tally(row)
+        if dates[Cell.DATE]:
+            return True
+        if dates[Cell.WORD]:  # a mistyped date is still data, to be named later
+            first = row[self.kinds.index(Cell.DATE) :][0]
+            return first[:1].isdigit() and numbers[Cell.NUMBER] > 0
+        if numbers[Cell.WORD]:
+            # Numbered columns ("Year,1,2,3") are told from data by the word that opens the row.
+            labelled = self.kinds[0] is Cell.NUMBER and _TIME_WORD.search(row[0])
+            return numbers[Cell.NUMBER] >= numbers[Cell.WORD] and not labelled
+        return bool(numbers[Cell.NUMBER] or (numbers[Cell.GAP] and len(row) >= self.width))
+
+    def is_footer(self, row: Row) -> bool:
+        return not self.is_data(row) or bool(_SUMMARY.fullmatch(next(filter(None, row), "")))
+
+
+@dataclass(frozen=True)
+class Layout:
+    shape: Shape
+    header: int | None  # positions among the rows
+    start: int
+    score: int  # how well this way of splitting the lines explains the file
+
+
+def is_comment(row: Row) -> bool:
+    return (
+        bool(row)
+        and row[0].startswith("#")
+        and not re.fullmatch(r"#(\d+|[A-Z/0]+[!?]|N/A)", row[0])
+    )
+
+
+def find_layout(rows: list[Row], spaced: bool, header: int | None = None) -> Layout | None:
+    """Return where the table starts, or None if the rows hold no numbers or dates."""
+    shape = _find_shape(rows if header is None else rows[header + 1 :])
+    if shape is None:
+        return None
+    data = [
+        i for i, row in enumerate(rows) if shape.is_data(row) and (header is None or i > header)
+    ]
+    if not data:
+        return None
+    start = data[0]
+    if header is None:
+        header, start = _find_header(rows, data, shape, spaced)
+    if header is not None:
+        # A row of units can pass for data: "-" reads as a gap, and "1" is a unit.
+        while start != data[-1] and _is_units(rows[start]):
+            start = data[data.index(start) + 1]
+    explained = sum(i >= start for i in data)
+    return Layout(shape, header, start, explained * (1 if header is None else 3))
+
+
+def header_names(row: Row, shape: Shape, spaced: bool) -> Row:
+    """Return a header's names, without a comment mark and in line with the data's columns."""
+    names = [row[0].lstrip("#").strip() if is_comment(row) else row[0], *row[1:]]
+    if spaced and not names[0]:
+        names = names[1:]
+    if spaced and len(names) == shape.width - 1 and shape.clock_after_date is not None:
+        names.insert(shape.clock_after_date, "time of day")
+    return names
+
+
+def _find_shape(rows: list[Row]) -> Shape | None:
+    valued = [
+        row
+        for row in rows
+        if not is_comment(row) and any(classify(cell) in (Cell.NUMBER, Cell.DATE) for cell in row)
+    ]
+    if not valued:
+        return None
+    late = valued[len(valued) // 3 :] if len(valued) > 6 else valued  # past any preamble
+    widths = Counter(map(len, reversed(late)))
+    width = widths.most_common(1)[0][0]
+    kinds, filled = [], []
+    for position, column in enumerate(zip_longest(*late, fillvalue="")):
+        seen = Counter(map(classify, column))
+        # One word among few rows must not hide that a column holds values.
+        weight = {Cell.DATE: 2 * seen[Cell.DATE], Cell.NUMBER: 2 * seen[Cell.NUMBER]}
+        weight[Cell.WORD] = seen[Cell.WORD] + 1
+        kinds.append(max(weight, key=weight.__getitem__))
+        if seen[Cell.BLANK] < len(late) / 2:
+            filled.append(position)
+    typical = next(row for row in reversed(late) if len(row) == width)
+    clocks = (
+        i for i in range(1, width) if kinds[i - 1] is Cell.DATE and CLOCK.fullmatch(typical[i])
+    )
+    return Shape(width, frozenset(widths), tuple(kinds), tuple(filled), next(clocks, None))
+
+
+def _find_header(
+    rows: list[Row], data: list[int], shape: Shape, spaced: bool
+) -> tuple[int | None, int]:
+    """Return the best header above the first data row that has one, and that data row."""
+    previous, run = -1, list[int]()
+    for start in data:
+        between = [i for i in range(previous + 1, start) if any(rows[i])]
+        ranks = [(rank, i) for i in between if (rank := _header_rank(rows[i], shape, spaced))]
+        # "Latitude,45.4" under "Station,Mill" is more preamble, if a real header follows.
+        if ranks and not _is_metadata(rows[start], shape):
+            return max(ranks)[1], start
+        run = [start] if between and len(run) < 3 else [*run, start]
+        if len(run) >= _RUN_WITHOUT_HEADER:
+            break
+        previous = start if not ranks else previous
+    return None, run[0]
+
+
+def _is_metadata(row: Row, shape: Shape) -> bool:
+    return len(row) < min(shape.width, 3) and classify(row[0]) is Cell.WORD
+
+
+def _header_rank(row: Row, shape: Shape, spaced: bool) -> tuple[int, ...] | None:
+    """Rank a row as the header, against titles, units and group names; None if it cannot be."""
+    names = header_names(row, shape, spaced)
+    named = [name for name in names if name]
+    unnamed = [i for i in shape.filled if i and not any(names[i : i + 1])]
+    if (
+        not named
+        or len(unnamed) > len(shape.filled) // 4
+        or len(names) <= max(shape.filled, default=0)
+    ):
+        return None
+    if spaced and len(names) not in shape.widths:
+        return None
+    if is_comment(row) and len(names) not in shape.widths:
+        return None
+    return (
+        sum(bool(_UNIT.fullmatch(name)) for name in named) <= len(named) / 2,
+        len(names) in shape.widths,
+        not is_comment(row),
+        len(set(named)),
+        any(_TIME_WORD.search(name) and len(name) < 25 for name in named),
+    )
+
+
+def _is_units(row: Row) -> bool:
+    words = [cell for cell in row if classify(cell) is Cell.WORD]
+    values = [cell for cell in row if classify(cell) in (Cell.NUMBER, Cell.DATE) and cell != "1"]
+    lone_metres = "m" in row  # also a spelling of "missing"
+    return not values and bool(words or lone_metres) and all(map(_UNIT.fullmatch, words))
