@@ -143,7 +143,8 @@ def calendar_candidates(
     intervals = np.diff(days)
     if not intervals.any():
         return []
-    span, usual = days[-1] - days[0], np.median(intervals[intervals > 0])
+    intervals = intervals[intervals > 0]
+    span, usual = days[-1] - days[0], np.median(intervals[:: 1 + len(intervals) // 10_000])
     if line.clock.unit == "month":  # sites may be sampled on different days
         usual = line.clock.size * 30.4
     elif line.clock.unit == "microsecond":

@@ -66,7 +66,7 @@ class Recipe:
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
         candidates = tuple(Candidate(**_with_tuples(each)) for each in saved["candidates"])
         nested = {"candidates": candidates, "clock": Clock(**saved["clock"])}
-        return cls(**_with_tuples(saved) | nested)
+        return cls(**_with_tuples({**saved, **nested}))
 
 
 def _with_tuples(saved: Mapping[str, Any]) -> dict[str, Any]:

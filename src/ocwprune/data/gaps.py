@@ -38,7 +38,7 @@ def account_for_gaps(
             notes.append(
                 f"Gaps in {name!r} cost {costs[name]:,} of {rows:,} rows "
                 f"({costs[name] / rows:.0%}) while it is a candidate, {alone:,} of them otherwise "
-                "complete. To use those rows, fill its gaps, lag it less or leave it out with inputs=."
+                "complete. To use them, fill its gaps, lag it less or leave it out with inputs=."
             )
     if complete < MIN_ROWS:
         blame = ", ".join(f"{name!r} ({costs[name]:,})" for name in worst if costs[name])

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 
 from ocwprune.data.columns import Column, recode
 from ocwprune.data.dates import DAY
@@ -57,13 +56,14 @@ def candidate_values(
     encoded: dict[tuple, np.ndarray] = {}
     for lag, group in by_lag.items():
         earlier = past.rows(rows, lag)
+        absent = np.flatnonzero(earlier < 0)
         for each, out in group:
             key = (each.source, each.kind, each.window)
             if key not in encoded:
-                values = _encode(each, columns, line, clock, past)
-                # Row -1 then reads the NaN at the end.
-                encoded[key] = np.hstack([values, np.full((len(values), 1), np.nan)])
-            encoded[key].take(earlier, axis=1, out=out, mode="wrap")
+                encoded[key] = _encode(each, columns, line, clock, past)
+            for values, row in zip(encoded[key], out, strict=True):
+                values.take(earlier, out=row, mode="clip")
+                row[absent] = np.nan
     return x
 
 
@@ -73,9 +73,9 @@ def _encode(
     if candidate.source is None:
         assert line.times is not None and clock.origin is not None
         if candidate.kind == "daily cycle":
-            return _on_circle(line.times.local(clock.utc_offset) % DAY / DAY)
+            return _on_circle(line.times.local(clock.utc_offset) / DAY)
         years = line.times.years(clock.utc_offset)
-        return _on_circle(years % 1) if candidate.kind == "season" else (years - clock.origin)[None]
+        return _on_circle(years) if candidate.kind == "season" else (years - clock.origin)[None]
     column = columns[candidate.source]
     if candidate.kind == "category":
         codes = {level: i for i, level in enumerate(candidate.levels)}
@@ -86,11 +86,24 @@ def _encode(
     if candidate.window == 1:
         return column.values[None]
     back = candidate.window - 1
-    sums = pd.Series(column.values).rolling(candidate.window).sum().to_numpy(copy=True)
+    sums = _trailing_sums(column.values, candidate.window)
     sums[back:][past.position[back:] - past.position[:-back] != back] = np.nan
     return (sums if candidate.kind == "sum" else sums / candidate.window)[None]
 
 
+def _trailing_sums(values: np.ndarray, window: int) -> np.ndarray:
+    """Add blocks of 1, 2, 4, ... values: a running sum would carry rounding in from outside."""
+    sums, block = np.zeros(len(values)), np.concatenate([np.full(window - 1, np.nan), values])
+    for size in 2 ** np.arange(window.bit_length()):
+        if window & size:
+            sums += block[: len(values)]
+            block = block[size:]
+        block = block[:-size] + block[size:]
+    return sums
+
+
 def _on_circle(turns: np.ndarray) -> np.ndarray:
-    # Rounding makes sin(pi) exactly 0, so that standardising cannot magnify its error.
-    return np.round([np.sin(2 * np.pi * turns), np.cos(2 * np.pi * turns)], 12)
+    # Single precision is several times faster. Rounding makes sin(pi) exactly 0, so that
+    # standardising cannot magnify its error.
+    angle = (turns - np.floor(turns)).astype(np.float32) * np.float32(2 * np.pi)
+    return np.round([np.sin(angle), np.cos(angle)], 6).astype(np.float64)

@@ -81,7 +81,7 @@ class _Preparation:
             target, tuple(survivors), options.horizon or None, table.site, options.ordered,
             target_levels, table.time, line.clock, options.missing or (), found_codes,
         )  # fmt: skip
-        used, site = np.unique(line.site[rows], return_inverse=True)
+        site, used = pd.factorize(line.site[rows])  # a site may have no row with a target
         sites = tuple(line.sites[i] for i in used)
         index = table.index[line.order[rows]]
         notes = tuple(dict.fromkeys(self.notes))

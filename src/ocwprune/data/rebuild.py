@@ -38,10 +38,9 @@ def build_inputs(
         if name not in by_name:
             raise unknown_name(name, recipe.candidates)
         candidates.append(by_name[name])
-    own_past = all(each.source in (None, recipe.target) for each in recipe.candidates)
-    sources = {each.source for each in candidates} - {None}
-    lone_name = recipe.target if own_past else str(*sources) if len(sources) == 1 else "x0"
-    table = _table(recipe, data, lone_name)
+    # Values without a name can only be meant for a selection that had one column.
+    sources = {each.source for each in recipe.candidates if each.source is not None}
+    table = _table(recipe, data, lone_name=sources.pop() if len(sources) == 1 else "x0")
     line = _timeline(recipe, table, candidates)
     columns = _read_columns(recipe, table, candidates)
     columns = {name: column.take(line.order) for name, column in columns.items()}

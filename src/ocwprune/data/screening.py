@@ -9,6 +9,8 @@ from ocwprune.data.design import Candidate, LeftOut
 from ocwprune.data.limits import MIN_ROWS
 
 _SAME = 0.9995  # the correlation above which two series are one
+_SAME_AS_TIME = 1 - 1e-7  # a count of days copies the trend; a steadily rising series does not
+_ALIKE = 0.995  # the squared correlation, on a sample, that earns a look at all rows
 _SAMPLE = 1_000  # rows on which copies are first looked for
 _MIN_SHARE = 0.05  # of the rows must have a value
 
@@ -18,6 +20,11 @@ def emptiness(block: np.ndarray, sparse_allowed: bool = False) -> str | None:
     if not len(block):
         return "constant, apart from levels too rare to judge"
     rows = block.shape[1]
+    if rows > 10 * _SAMPLE:  # nearly every column passes on a sample, with room to spare
+        some = block[0, :: rows // _SAMPLE]
+        some = some[~np.isnan(some)]
+        if len(some) > _SAMPLE / 2 and np.ptp(some) > 1e-9 * np.abs(some).max():
+            return None
     present = rows - np.count_nonzero(np.isnan(block[0]))
     if not present:
         return "has no values"
@@ -41,7 +48,7 @@ def find_leaks(
     for each in candidates:
         if each.source is not None and each.reach == 0 and len(blocks[each.name]) == 1:
             values = blocks[each.name][0]
-            if _runs_one_way(values[ascending]) and _same_order(values[sample], y[sample], _SAME):
+            if _runs_one_way(values[ascending]) and _in_step(values, y, sample):
                 leaking.add(each.source)
     own = {(each.kind, each.lag, each.window): each for each in candidates if each.source == target}
     left_out = []
@@ -56,12 +63,21 @@ def find_leaks(
     return left_out
 
 
+def _in_step(values: np.ndarray, y: np.ndarray, sample: np.ndarray) -> bool:
+    rows = sample[(sample > 0) & ~np.isnan(values[sample])]
+    if not _same_order(values[rows], y[rows], _SAME):
+        return False
+    # The user's own lag of a smooth target is just as alike, but is closer to the row before.
+    ranks = _ranks(values[rows])
+    return _correlation(ranks, _ranks(y[rows])) >= _correlation(ranks, _ranks(y[rows - 1]))
+
+
 def _runs_one_way(values: np.ndarray) -> bool:
     """A quick test that spares most columns a sort: do values far apart all rise, or all fall?"""
     values = values[~np.isnan(values)]
     change = values[len(values) // 2 :][: len(values) // 2] - values[: len(values) // 2]
     rises, falls = np.count_nonzero(change > 0), np.count_nonzero(change < 0)
-    return min(rises, falls) <= 0.05 * len(change)
+    return bool(min(rises, falls) <= 0.05 * len(change))
 
 
 def find_twins(
@@ -76,16 +92,17 @@ def find_twins(
     sources = pd.factorize(np.array([each.source or each.name for each in ranked], object))[0]
     likeness[sources[:, None] == sources] = 0  # lags of a smooth series are alike, but not copies
     left_out = []
-    for i in np.flatnonzero(likeness.max(axis=1) > 0.995):
+    for i in np.flatnonzero(likeness.max(axis=1) > _ALIKE).tolist():
         each = ranked[i]
         if each.name in kept:
             continue
         # In a smooth series every lag is alike: prefer the same lag, and then the closest.
-        near = np.flatnonzero(likeness[i] > 0.995)
+        near = np.flatnonzero(likeness[i] > _ALIKE).tolist()
         for j in sorted(near, key=lambda j: (ranked[j].lag != each.lag, -likeness[i, j]))[:3]:
             twin = ranked[j]
-            pair = (_one_series(one, blocks[one.name]) for one in (each, twin))
-            if _same_order(values[i], values[j], 0.99) and _is_copy(*pair):
+            threshold = _SAME if twin.source is not None else _SAME_AS_TIME
+            a, b = (_one_series(one, blocks[one.name]) for one in (each, twin))
+            if _same_order(values[i], values[j], 0.99) and _is_copy(a, b, threshold):
                 left_out.append(LeftOut(each.name, f"a copy of {twin.name!r}", twin.name))
                 likeness[:, i] = 0
                 break
@@ -122,11 +139,11 @@ def _squared_correlations(values: np.ndarray) -> np.ndarray:
     return (z @ z.T - sums * sums.T / count) ** 2 / np.maximum(spread * spread.T, 1e-12)
 
 
-def _is_copy(values: np.ndarray, twin: np.ndarray) -> bool:
+def _is_copy(values: np.ndarray, twin: np.ndarray, threshold: float) -> bool:
     present = ~np.isnan(values)
     both = present & ~np.isnan(twin)
     # A twin that covers another period cannot stand in.
-    return both.sum() >= present.sum() / 2 and _correlation(values[both], twin[both]) > _SAME
+    return both.sum() >= present.sum() / 2 and _correlation(values[both], twin[both]) > threshold
 
 
 def _same_order(a: np.ndarray, b: np.ndarray, threshold: float) -> bool:

@@ -164,7 +164,10 @@ def _lacks_leap_days(times: Times, within: np.ndarray, declared: bool) -> bool:
     if times.wall is None or times.months is not None:
         return False
     intervals = np.diff(times.wall)
-    at = np.flatnonzero(within & (intervals == _most_common(intervals[within]) + DAY))
+    usual = _most_common(intervals[within])
+    if usual >= 28 * DAY:  # months and years are counted, not measured
+        return False
+    at = np.flatnonzero(within & (intervals == usual + DAY))
     after = dates.leap_days_before(times.wall[at + 1])
     passed = np.unique(after[after > dates.leap_days_before(times.wall[at])])
     if len(passed) < 2 and not declared:
@@ -178,7 +181,6 @@ def describe_step(unit: str, size: int) -> str:
         "microsecond": {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND},
         "month": {"year": 12},
     }.get(unit, {})
-    for name, length in (lengths | {"unit" if unit == "count" else unit: 1}).items():
-        if size % length == 0:
-            break
+    lengths["unit" if unit == "count" else unit] = 1
+    name, length = next(each for each in lengths.items() if size % each[1] == 0)
     return f"{size // length:,} {name}{'' if size == length else 's'}"
