@@ -194,3 +194,8 @@ def test_other_text_targets(table):
         design(table.assign(Q=list("abc") * 100))
     with pytest.raises(DataError, match="row 0 holds 'ice'"):
         design(table.assign(Q=["ice", *table.Q[1:]]))
+
+
+def test_decimal_commas_are_not_levels(table):
+    with pytest.raises(DataError, match="'rain' holds numbers with commas"):
+        design(table.assign(rain=[f"{each:.1f}".replace(".", ",") for each in table.rain]))

@@ -166,3 +166,19 @@ def test_calendar_candidates():
     angle = 2 * np.pi * (DAYS.day_of_year.to_numpy() - 1) / 365.25
     expected = [np.sin(angle), np.cos(angle), np.arange(len(DAYS)) / 365.25]
     assert_allclose(made.x[made.positions_of(["calendar season", "trend"])], expected, atol=0.03)
+
+
+@pytest.mark.parametrize("calendar", ["noleap", "360_day"])
+@pytest.mark.parametrize("step", ["6h", "D", "MS"])
+def test_model_calendars_in_a_dataset_have_no_gaps(calendar, step):
+    table = record(xr.date_range("2003-06-01", periods=1500, freq=step, calendar=calendar))
+    dataset = xr.Dataset(
+        {name: ("time", table[name].values) for name in table}, {"time": table.index}
+    )
+    assert_array_equal(design(dataset).step, np.arange(1500))
+
+
+def test_arrow_timestamps():
+    pytest.importorskip("pyarrow")
+    times = pd.Index(pd.array(LOCAL_HOURS, dtype="timestamp[us, tz=Europe/Berlin][pyarrow]"))
+    assert_array_equal(design(record(times)).step, np.arange(len(times)))

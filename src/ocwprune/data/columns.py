@@ -1,5 +1,6 @@
 """One column of a table as numbers or as levels."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 from ocwprune.data.missing import describe_doubts, doubtful_codes, mask_missing_codes
 from ocwprune.errors import DataError
 
+_COMMA_NUMBER = re.compile(r"-?\d[\d.]*,\d[\d,.]*")
 _BLANKS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "NULL"})
 
 
@@ -116,6 +118,12 @@ def refuse_stray_text(
     rows = np.flatnonzero(~np.isnan(column.values))
     codes = column.values[rows].astype(np.int64)
     is_text = np.isnan(_as_numbers(column.levels))[codes]
+    with_commas = [level for level in column.levels if _COMMA_NUMBER.fullmatch(level)]
+    if len(with_commas) > len(column.levels) / 2:
+        raise DataError(
+            f"Column {name!r} holds numbers with commas, such as {with_commas[0]!r}. Read the file "
+            f"with read_table, or convert them.{otherwise}"
+        )
     if is_text.any() and (numeric or is_text.mean() < 0.5):
         first = is_text.argmax()
         raise DataError(

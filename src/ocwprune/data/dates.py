@@ -38,12 +38,14 @@ class Times:
     def years(self, utc_offset: int | None) -> np.ndarray:
         return 1970 + self.local(utc_offset) / (DAY * _DAYS_IN_YEAR.get(self.calendar, 365.2425))
 
-    def readings(self, skip_leap_days: bool) -> Iterator[tuple[str, np.ndarray]]:
-        """Yield (unit, ticks) from the exact times to ever coarser ones."""
+    def readings(self, skipped: np.ndarray | int) -> Iterator[tuple[str, np.ndarray]]:
+        """Yield (unit, ticks) from the exact times to ever coarser ones.
+
+        `skipped` is the time before each date that the record's calendar does not have.
+        """
         if self.wall is None:
             yield "count", self.instant
             return
-        skipped = leap_days_before(self.wall) * DAY if skip_leap_days else 0
         yield "microsecond", self.instant - skipped
         yield "microsecond", (self.instant - skipped + MINUTE // 2) // MINUTE * MINUTE  # jitter
         yield "microsecond", self.wall - skipped  # read at fixed local hours
@@ -63,21 +65,31 @@ def leap_days_before(wall: np.ndarray) -> np.ndarray:
     return year // 4 - year // 100 + year // 400
 
 
+def days_beyond_360(wall: np.ndarray) -> np.ndarray:
+    """Count the dates left unused where 360-day years were spread evenly over real ones."""
+    days = wall // DAY
+    years = days.astype("M8[D]").astype("M8[Y]")
+    ends = (years, years + np.timedelta64(1, "Y"))
+    start, stop = (each.astype("M8[D]").astype(np.int64) for each in ends)
+    day_of_360 = np.round((days - start + 1) * 360 / (stop - start)).astype(np.int64)
+    return days - years.astype(np.int64) * 360 - day_of_360
+
+
 def read_times(labels: pd.Index) -> Times:
     """Read labels that have no missing value."""
     if isinstance(labels, pd.CategoricalIndex):
         labels = pd.Index(np.asarray(labels))
     if labels.dtype.kind == "m":
-        return Times(labels.as_unit("us").asi8)
+        return Times(pd.TimedeltaIndex(labels).as_unit("us").asi8)
     if labels.dtype.kind in "iuf":
         return _read_numbers(labels)
     if isinstance(labels, pd.PeriodIndex):
         labels = labels.to_timestamp()
     elif len(labels) and type(labels[0]).__module__.startswith("cftime"):
         return _read_cftime(labels.to_numpy())
-    elif not isinstance(labels, pd.DatetimeIndex):
+    elif labels.dtype.kind != "M":
         labels = _parse(labels)
-    labels = labels.as_unit("us")
+    labels = pd.DatetimeIndex(labels).as_unit("us")
     if labels.tz is None or not len(labels):
         return Times(labels.asi8, labels.asi8)
     instant, wall = labels.asi8, labels.tz_localize(None).asi8

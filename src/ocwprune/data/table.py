@@ -44,6 +44,8 @@ def as_frame(data: Any, site: str | None, lone_name: str = "x0") -> pd.DataFrame
         data = dataset_to_table(data, site)
     elif isinstance(data, pd.Series):
         data = data.to_frame(lone_name if data.name is None else data.name)
+    elif isinstance(data, np.ndarray) and data.dtype.names:
+        data = pd.DataFrame(data)
     elif not isinstance(data, pd.DataFrame):
         array = as_array(data, "The data")
         check_rows(len(array))
@@ -125,8 +127,9 @@ def _is_date(value: Any) -> bool:
 
 
 def _counts_time(level: pd.Index) -> bool:
-    kind = level.dtype.kind
-    return kind == "m" or (kind in "iuf" and _TIME_NAME.fullmatch(str(level.name)) is not None)
+    if level.dtype.kind in "iuf" and _TIME_NAME.fullmatch(str(level.name)):
+        return level.dtype.kind != "f" or bool((level.dropna().to_numpy() % 1 == 0).all())
+    return level.dtype.kind == "m"
 
 
 def table_with_target(

@@ -60,6 +60,8 @@ def _by_site(table: Table) -> Timeline:
     if len(sites) > 1:
         order = order[np.argsort(site[order], kind="stable")]
     line = Timeline(order, site[order], sites, np.arange(len(order)))
+    if len(placed) and not len(order) and table.site is not None and site.max() < 0:
+        raise DataError(f"The site column {table.site!r} is blank. Fill it, or drop site=.")
     if lost := len(placed) - len(order):
         line.notes.append(f"Dropped {lost:,} rows that have no time or no site.")
     return line
@@ -122,8 +124,8 @@ def _find_steps(line: Timeline, times: Times, table: Table, expected: Clock | No
     if not within.any():
         return
     declared = table.attrs.get("calendar") or (expected.calendar if expected else None)
-    skip_leap_days = _lacks_leap_days(times, within, declared in dates.NO_LEAP)
-    for unit, ticks in times.readings(skip_leap_days):
+    calendar, skipped = _calendar_of(times, within, declared)
+    for unit, ticks in times.readings(skipped):
         intervals = np.diff(ticks)
         inside = intervals[within]
         if inside.min() <= 0 or (expected and unit != expected.unit):
@@ -132,11 +134,10 @@ def _find_steps(line: Timeline, times: Times, table: Table, expected: Clock | No
         # A table to predict from may be too short for its gaps to be told from its step.
         usual = np.mean(inside == size) >= _REGULAR_SHARE or (expected and len(inside) < 3)
         if usual and not (inside % size).any():
-            calendar = "noleap" if skip_leap_days else times.calendar
             line.clock = replace(line.clock, unit=unit, size=size, calendar=calendar)  # type: ignore[arg-type]
             line.step = _count_steps(intervals // size, line)
-            if skip_leap_days and unit == "microsecond":
-                line.notes.append("The calendar has no leap days, so 29 February is not a gap.")
+            if calendar != times.calendar:
+                line.notes.append(f"Days that the {calendar} calendar lacks are not gaps.")
             if absent := int((inside // size - 1).sum()):
                 line.notes.append(
                     f"{absent:,} time steps have no row. The longest gap follows "
@@ -159,21 +160,28 @@ def _most_common(intervals: np.ndarray) -> int:
     return int(values[counts.argmax()])
 
 
-def _lacks_leap_days(times: Times, within: np.ndarray, declared: bool) -> bool:
-    """Whether the record passes over every 29 February. Undeclared, once may be a gap."""
+def _calendar_of(
+    times: Times, within: np.ndarray, declared: str | None
+) -> tuple[str, np.ndarray | int]:
+    """Return the calendar that real dates stand in for, and the time that it skips before each."""
     if times.wall is None or times.months is not None:
-        return False
+        return times.calendar, 0
     intervals = np.diff(times.wall)
     usual = _most_common(intervals[within])
     if usual >= 28 * DAY:  # months and years are counted, not measured
-        return False
+        return times.calendar, 0
+    if declared == "360_day":
+        skipped = dates.days_beyond_360(times.wall) * DAY
+        if (np.diff(times.wall - skipped)[within] > 0).all():
+            return declared, skipped
     at = np.flatnonzero(within & (intervals == usual + DAY))
     after = dates.leap_days_before(times.wall[at + 1])
     passed = np.unique(after[after > dates.leap_days_before(times.wall[at])])
-    if len(passed) < 2 and not declared:
-        return False
-    days = pd.DatetimeIndex(times.wall.astype("M8[us]"))
-    return not ((days.month == 2) & (days.day == 29)).any()
+    if len(passed) > 1 or declared in dates.NO_LEAP:  # one absent leap day may be a gap
+        days = pd.DatetimeIndex(times.wall.astype("M8[us]"))
+        if not ((days.month == 2) & (days.day == 29)).any():
+            return "noleap", dates.leap_days_before(times.wall) * DAY
+    return times.calendar, 0
 
 
 def describe_step(unit: str, size: int) -> str:
