@@ -13,7 +13,7 @@ _HOMES = {
     "Result": "results.result",
     "SettingsError": "errors",
     "build_model": "model.network",
-    "load": "results.storage",
+    "load": "results.result",
     "read_table": "data.files",
     "select": "api",
 }

@@ -1,0 +1,166 @@
+"""What an input does, as signed summaries of the output's derivative by it.
+
+Raw weights are not identified by data, but the function is. Each term here is 0 for an input that
+the function ignores, so an HDI can test it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ocwprune.model import basis
+from ocwprune.model.weights import Weights, connection_weight
+
+_SHAPE_ROWS = 600  # enough to define a shape; the posterior behind it still rests on every row
+_CELLS = 1 << 19  # values held at once, so that draws by rows by nodes never is
+_PARTNERS = 8
+_WAVES = 6
+
+# How an input's share of alpha is split over its terms. Most real effects have a trend.
+SHARES = {"trend": 0.6, "curvature": 0.15, "turning points": 0.08, "interaction": 0.17}
+
+
+class Term(NamedTuple):
+    column: int
+    kind: str  # a key of SHARES
+    detail: str = ""
+    partner: int = -1
+
+
+@dataclass(frozen=True)
+class Effects:
+    terms: list[Term]
+    scaled: np.ndarray  # (draws, terms), on the network's scale, which the tests use
+    natural: np.ndarray  # (draws, terms), in the user's units
+
+    @property
+    def trends(self) -> np.ndarray:
+        """The position of each column's trend among the terms."""
+        return np.flatnonzero([term.kind == "trend" for term in self.terms])
+
+
+def _batches(draws: Weights, cells_each: int) -> Iterator[Weights]:
+    flat = draws.flat.reshape(-1, draws.flat.shape[-1])
+    size = max(1, _CELLS // max(cells_each, 1))
+    return (draws.like(flat[start : start + size]) for start in range(0, len(flat), size))
+
+
+def mean_slopes(draws: Weights, x: np.ndarray, row_weights: np.ndarray) -> np.ndarray:
+    """Return the mean derivative by each input under each of (weightings, rows).
+
+    With weights of 1 this is the model's `ecw`. The result is (weightings, draws, inputs).
+    """
+    parts = []
+    for batch in _batches(draws, draws.hidden * x.shape[1]):
+        gains = np.moveaxis(batch.node_gains(x) @ row_weights.T, -1, 0) / x.shape[1]
+        parts.append(connection_weight(batch.input_weights, gains))
+    return np.concatenate(parts, axis=1)
+
+
+def measure_effects(
+    draws: Weights,
+    x: np.ndarray,
+    input_stretch: np.ndarray,
+    output_stretch: np.ndarray,
+    switches: dict[int, Sequence[int]],
+    shapes: bool = True,
+) -> tuple[Effects, np.ndarray]:
+    """Return every term of every column for each draw, and the draws of `ecw`.
+
+    The stretches are the user's units per scaled unit, by row. `switches` maps each two-valued
+    column to the columns of its category: there a difference replaces the derivative.
+    """
+    ecw, natural = mean_slopes(draws, x, np.stack([np.ones(x.shape[1]), output_stretch]))
+    natural = natural / input_stretch.mean(axis=1)
+    terms = [Term(column, "trend") for column in range(len(x))]
+    if not (len(x) and (shapes or switches)):
+        return Effects(terms, ecw, natural), ecw
+
+    few = np.linspace(0, x.shape[1] - 1, min(_SHAPE_ROWS, x.shape[1])).astype(int)
+    ends = x.min(axis=1), x.max(axis=1)
+    x, input_stretch = np.ascontiguousarray(x[:, few]), input_stretch[:, few]
+    partners = _strongest(draws, x) if shapes else []
+    risen = basis.rise(x)
+    kinds, probes = [], []
+    for column in range(len(x)):
+        own, curves = _curves(column, x, risen, partners, shapes and column not in switches)
+        kinds.append(own)
+        on_scale = _regression(curves, np.ones(few.size))
+        in_units = _regression(curves, input_stretch[column]) * output_stretch[few]
+        probes.append(np.concatenate([on_scale, in_units]).T.astype(np.float32))
+
+    parts: list[list[np.ndarray]] = [[] for _ in probes]
+    for batch in _batches(draws, max(len(x), draws.hidden) * few.size):
+        slopes = batch.input_weights.astype(np.float32) @ batch.node_gains(x).astype(np.float32)
+        for column, siblings in switches.items():
+            slopes[:, column] = _contrast(batch, x, column, siblings, *ends)
+        for column, probe in enumerate(probes):
+            parts[column].append(slopes[:, column] @ probe)
+    halves = [np.split(np.concatenate(part), 2, axis=1) for part in parts]
+    trend = ecw.copy()
+    for column in switches:
+        trend[:, column], natural[:, column] = (half[:, 0] for half in halves[column])
+    scaled = np.concatenate([trend, *(half[0][:, 1:] for half in halves)], axis=1)
+    natural = np.concatenate([natural, *(half[1][:, 1:] for half in halves)], axis=1)
+    return Effects(terms + [term for own in kinds for term in own], scaled, natural), ecw
+
+
+def _strongest(draws: Weights, x: np.ndarray) -> list[int]:
+    """Screen the pairs: only the inputs with the steepest slopes are tried as partners."""
+    power = sum(
+        ((each.input_weights @ each.node_gains(x)) ** 2).sum(axis=1) for each in draws.each(8)
+    )
+    return sorted(np.argsort(-power)[:_PARTNERS].tolist())
+
+
+def _curves(
+    column: int, x: np.ndarray, risen: np.ndarray, partners: list[int], continuous: bool
+) -> tuple[list[Term], np.ndarray]:
+    """Return a column's terms beyond its trend, and the function of the rows behind each."""
+    curves: dict[Term, np.ndarray] = {}
+    if continuous:
+        curves[Term(column, "curvature")] = risen[column]
+        count = min(_WAVES, np.unique(x[column]).size - 2)
+        for k, wave in enumerate(basis.waves(basis.rank_angle(x[column]), count)[1:], start=2):
+            curves[Term(column, "turning points", f"wave {k}")] = wave
+    for other in partners:
+        if other != column:
+            curves[Term(column, "interaction", "", other)] = risen[other]
+            if np.unique(x[other]).size > 2:
+                curves[Term(column, "interaction", "its extremes", other)] = risen[other] ** 2
+            if continuous:
+                curves[Term(column, "interaction", "symmetric", other)] = (
+                    risen[other] * risen[column]
+                )
+    return list(curves), basis.standardised(np.reshape(list(curves.values()), (-1, x.shape[1])))
+
+
+def _regression(curves: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the map from slopes to their mean and their joint regression on the curves.
+
+    Jointly, so that curvature is not mistaken for an interaction with a correlated input.
+    """
+    centred = curves - (curves @ weights / weights.sum())[:, None]
+    gram = (centred * weights) @ centred.T + 0.02 * weights.sum() * np.eye(len(curves))
+    return np.concatenate(
+        [np.full((1, weights.size), 1 / weights.sum()), np.linalg.solve(gram, centred)]
+    )
+
+
+def _contrast(
+    draws: Weights,
+    x: np.ndarray,
+    column: int,
+    siblings: Sequence[int],
+    low: np.ndarray,
+    high: np.ndarray,
+) -> np.ndarray:
+    """Return the change in output from the reference level to this one, per scaled unit."""
+    off = x.copy()
+    off[siblings] = low[siblings, None]
+    on = off.copy()
+    on[column] = high[column]
+    change = draws.output_weights[:, None] @ (draws.activations(on) - draws.activations(off))
+    return change[:, 0] / (high[column] - low[column] or 1.0)

@@ -1,0 +1,209 @@
+"""The errors that environmental records have, detected from residuals in a stage of their own."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ocwprune.model.whitening import Whitening
+
+_MOST_ORDER = 24  # two years of months, or a day of hours
+_ROWS_PER_BIN = 50
+_SPREAD_LIMIT = 4.0  # no row's spread is further than this factor from the average
+_HUBER = 2.5  # standard deviations beyond which a residual pulls no harder
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Where the rows of a fit lie in time and among sites."""
+
+    step: np.ndarray
+    site: np.ndarray
+
+    @cached_property
+    def predecessors(self) -> np.ndarray:
+        """How many rows lie directly before each one, with no gap and in the same site."""
+        index = np.arange(self.step.size)
+        follows = np.r_[False, (np.diff(self.step) == 1) & (np.diff(self.site) == 0)]
+        return index - np.maximum.accumulate(np.where(follows, 0, index))
+
+    @cached_property
+    def site_starts(self) -> np.ndarray:
+        return np.r_[0, np.flatnonzero(np.diff(self.site)) + 1, self.site.size]
+
+    @property
+    def sites(self) -> int:
+        return self.site_starts.size - 1
+
+    def site_sums(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, self.site_starts[:-1], axis=-1)
+
+    def per_row(self, by_site: np.ndarray) -> np.ndarray:
+        return np.repeat(by_site, np.diff(self.site_starts))
+
+    def within_sites(self, values: np.ndarray) -> np.ndarray:
+        return values - self.per_row(self.site_sums(values) / np.diff(self.site_starts))
+
+
+@dataclass(frozen=True)
+class ErrorModel:
+    """What was detected. The default is independent errors of equal spread."""
+
+    partial_autocorrelations: tuple[float, ...] = ()
+    spread_levels: tuple[float, ...] = ()  # network outputs at which `spread_factors` hold
+    spread_factors: tuple[float, ...] = ()
+    site_variance: float = 0.0  # of the sites' intercepts, over that of the innovations
+    outlier_share: float = 0.0  # of rows that were given less weight
+
+    def spread(self, output: np.ndarray) -> np.ndarray:
+        """Return the errors' relative size at each level of the output."""
+        if not self.spread_levels:
+            return np.ones_like(output)
+        return np.interp(output, self.spread_levels, self.spread_factors)
+
+    def describe(self) -> list[str]:
+        found = []
+        if partials := self.partial_autocorrelations:
+            found.append(f"AR({len(partials)}) errors, lag-1 correlation {partials[0]:.2f}")
+        if factors := self.spread_factors:
+            found.append(
+                f"spread that changes {max(factors) / min(factors):.1f}-fold with the level"
+            )
+        if self.outlier_share:
+            found.append(f"heavy tails, with {self.outlier_share:.1%} of rows given less weight")
+        if self.site_variance:
+            found.append("a random intercept for each site")
+        return found
+
+
+def detect_errors(
+    residual: np.ndarray,
+    output: np.ndarray,
+    rows: Rows,
+    *,
+    serial: bool,
+    smooth_terms: int = 1,
+    floods: bool = False,
+) -> tuple[ErrorModel, Whitening]:
+    """Find the error model that the residuals call for, and the map that undoes it.
+
+    `serial` allows autocorrelation. `smooth_terms` counts the slow terms already fitted, each of
+    which hides a little of it. `floods` spares high residuals at high levels from down-weighting.
+    """
+    local = rows.within_sites(residual) if rows.sites < residual.size / 2 else residual
+    ones = np.ones(residual.size)
+
+    def filtered(errors: ErrorModel, before: np.ndarray) -> tuple[ErrorModel, Whitening]:
+        partials = _partial_autocorrelations(local * before, rows, smooth_terms) if serial else ()
+        filters = _filters(partials)
+        short = np.flatnonzero(rows.predecessors < len(partials))
+        restarts = np.column_stack([short, rows.predecessors[short]])
+        whitening = Whitening.scaling(before)._replace(filters=filters, restarts=restarts)
+        return replace(errors, partial_autocorrelations=partials), whitening
+
+    def cost(option: tuple[ErrorModel, Whitening]) -> float:
+        return local.size * np.log(option[1].apply(local).std()) - option[1].log_determinant()
+
+    errors, whitening = filtered(ErrorModel(), ones)
+    errors = _with_spread(errors, whitening.apply(local), output)
+    if errors.spread_levels:
+        # The spread may belong to each step's shock or to the error as a whole.
+        weights = 1 / errors.spread(output)
+        options = (errors, whitening._replace(after=weights)), filtered(errors, weights)
+        errors, whitening = min(options, key=cost)
+
+    shocks = whitening.apply(local)
+    weights = _outlier_weights(shocks)
+    if floods:
+        weights[(shocks > 0) & (output > np.quantile(output, 0.9))] = 1.0
+    errors = replace(errors, outlier_share=float(np.mean(weights < 1)))
+    whitening = whitening._replace(after=whitening.after * weights)
+    if rows.sites > 1:
+        return _with_sites(errors, whitening, residual, rows)
+    return errors, whitening
+
+
+def _partial_autocorrelations(values: np.ndarray, rows: Rows, smooth: int) -> tuple[float, ...]:
+    """Run Burg's recursion over unbroken stretches, to the order that Hannan and Quinn pick."""
+    forward, backward = values, values
+    partials: list[float] = []
+    penalty, gain, best_gain, order = max(2 * np.log(np.log(values.size)), 3.5), 0.0, 0.0, 0
+    for lag in range(1, min(_MOST_ORDER, values.size // 15) + 1):
+        usable = rows.predecessors[lag:] >= lag
+        forward, backward = forward[1:] * usable, backward[:-1] * usable
+        pairs, power = np.count_nonzero(usable), forward @ forward + backward @ backward
+        if pairs < 15 or power == 0:
+            break
+        partial = float(np.clip(2 * (forward @ backward) / power, -0.999, 0.999))
+        forward, backward = forward - partial * backward, backward - partial * forward
+        partials.append(partial)
+        gain += -pairs * np.log1p(-(partial**2)) - penalty
+        if gain > best_gain:
+            best_gain, order = gain, lag
+    if order:
+        # A short series understates its persistence (Marriott and Pope, 1954).
+        first = partials[0]
+        bias = ((1 + first) * (smooth + rows.sites - 1) + 2 * first) / values.size
+        partials[0] = min(first + bias, max(first, 0.999))
+    return tuple(partials[:order])
+
+
+def _filters(partials: tuple[float, ...]) -> np.ndarray:
+    """Run the Levinson recursion. Each row's output has the variance of one step's shock."""
+    filters = np.zeros((len(partials) + 1,) * 2)
+    filters[:, 0] = 1.0
+    for order, partial in enumerate(partials, start=1):
+        shorter = filters[order - 1, : order + 1]
+        filters[order, : order + 1] = shorter - partial * shorter[::-1]
+    left = np.r_[np.cumprod(1 - np.square(partials[::-1]))[::-1], 1.0]
+    return filters * np.sqrt(left)[:, None]
+
+
+def _with_spread(errors: ErrorModel, shocks: np.ndarray, output: np.ndarray) -> ErrorModel:
+    """Compare the mean absolute shock across bins of the output; keep it if it clearly differs."""
+    bins = int(np.clip(output.size // _ROWS_PER_BIN, 2, 8))
+    size = np.abs(shocks)
+    if np.ptp(output) < 1e-6 or size.mean() == 0:
+        return errors
+    order = np.argsort(output)
+    starts = np.linspace(0, output.size, bins + 1).astype(int)
+    counts = np.diff(starts)
+    levels = np.add.reduceat(output[order], starts[:-1]) / counts
+    means = np.add.reduceat(size[order], starts[:-1]) / counts
+    factors = np.clip(means / size.mean(), 1 / _SPREAD_LIMIT, _SPREAD_LIMIT)
+    scatter = np.var(size[order] / np.repeat(means + 1e-12, counts)) + 1e-12
+    statistic = counts @ np.log(factors) ** 2 / scatter
+    if statistic < 5 + 2 * bins or np.ptp(np.log(factors)) < 0.25:  # about the 0.5% point
+        return errors
+    return replace(
+        errors, spread_levels=tuple(levels.tolist()), spread_factors=tuple(factors.tolist())
+    )
+
+
+def _outlier_weights(shocks: np.ndarray) -> np.ndarray:
+    """Return the roots of Huber's weights if the tails are heavier than Gaussian, else ones."""
+    size = np.abs(shocks)
+    scale = np.quantile(size, 0.85) / 1.44  # a high quantile, since half the rows may be dry
+    excess = np.mean(shocks**4) / (np.mean(shocks**2) ** 2 + 1e-300) - 3
+    if scale == 0 or excess < max(1.0, 4 * np.sqrt(24 / shocks.size)):
+        return np.ones(shocks.size)
+    return np.sqrt(np.minimum(1.0, _HUBER * scale / (size + 1e-300)))
+
+
+def _with_sites(
+    errors: ErrorModel, whitening: Whitening, residual: np.ndarray, rows: Rows
+) -> tuple[ErrorModel, Whitening]:
+    """Add a random intercept, sized by the scatter between sites against that within them."""
+    constant, white = whitening.apply(np.ones(residual.size)), whitening.apply(residual)
+    information = rows.site_sums(constant**2)
+    direction = constant / rows.per_row(np.sqrt(information))
+    between = rows.site_sums(direction * white)
+    if residual.size - rows.sites < 5:
+        return errors, whitening  # about one row a site: its effect is part of the noise
+    within = (white @ white - between @ between) / (residual.size - rows.sites) + 1e-12
+    excess = between @ between / (rows.sites - 1) / within - 1
+    variance = max(float(excess / information.mean()), 0.0)
+    shrinkage = 1 - 1 / np.sqrt(1 + variance * information)
+    return replace(errors, site_variance=variance), whitening._replace(
+        site_starts=rows.site_starts, site_direction=direction, site_shrinkage=shrinkage
+    )

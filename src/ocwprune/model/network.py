@@ -1,0 +1,132 @@
+"""The network, declared once, as a plain PyMC model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pymc as pm
+
+from ocwprune.errors import DataError, SettingsError, require_choice, require_whole
+from ocwprune.model.families import FAMILIES
+from ocwprune.model.ops import HiddenLayer, NetworkOutput, Whiten
+from ocwprune.model.weights import ACTIVATIONS, WEIGHT_DIMS, connection_weight, node_slope
+from ocwprune.model.whitening import Whitening
+
+MOST_HIDDEN = 100
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """What every round's network has in common."""
+
+    activation: str = "tanh"
+    bound: float = 3.0
+    family: str = "gaussian"
+
+    def __post_init__(self) -> None:
+        require_choice("activation", self.activation, ACTIVATIONS)
+        require_choice("family", self.family, FAMILIES)
+        if not (isinstance(self.bound, int | float) and 0 < self.bound < np.inf):
+            raise SettingsError(f"bound must be a positive number, such as 3, not {self.bound!r}.")
+
+    @property
+    def logistic(self) -> bool:
+        return self.activation == "logistic"
+
+
+def build_model(
+    X: Any,
+    y: Any,
+    hidden: int = 2,
+    *,
+    activation: str = "tanh",
+    bound: float = 3.0,
+    family: str = "gaussian",
+    standardize: bool = True,
+) -> pm.Model:
+    """Declare a network with one hidden layer as a PyMC model.
+
+    Parameters
+    ----------
+    X
+        A DataFrame or array of (rows, inputs). An array's inputs are named x0, x1, ...
+    y
+        The target, one value per row.
+    hidden, activation, bound
+        The number of nodes, "tanh" or "logistic", and the b of each weight's Uniform(-b, b).
+    family
+        "gaussian", "binary" (0 or 1) or "count" (negative binomial).
+    standardize
+        Give each input, and a Gaussian target, mean 0 and standard deviation 1.
+
+    Returns
+    -------
+    A model with `input_weights`, `hidden_bias`, `output_weights`, `output_bias` and `sigma`, and
+    the Deterministics `ocw` and `ecw` (the mean derivative of the output by each input).
+    """
+    architecture = Architecture(activation, bound, family)
+    require_whole("hidden", hidden, 1, MOST_HIDDEN)
+    table = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).add_prefix("x")
+    names = [str(name) for name in table.columns]
+    x = np.array([_numbers(name, table.iloc[:, k]) for k, name in enumerate(names)])
+    target = _numbers("the target", np.ravel(y))
+    if x.shape[1:] != target.shape:
+        raise DataError(f"X has shape {table.shape} but y has {target.size} values; match them.")
+    FAMILIES[family].check(target)
+    if standardize:
+        x = (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)
+        if family == "gaussian":
+            target = (target - target.mean()) / target.std()
+    return declare_network(x, target, names, hidden, architecture)
+
+
+def _numbers(name: str, values: Any) -> np.ndarray:
+    try:
+        numbers = np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{name} must hold numbers ({error}); `select` encodes text.") from None
+    if unknown := np.count_nonzero(~np.isfinite(numbers)):
+        raise DataError(f"{name} has {unknown} NaN or infinite values; drop those rows.")
+    if numbers.size < 2 or np.ptp(numbers) == 0:
+        raise DataError(f"{name} is constant over its {numbers.size} rows; it needs to vary.")
+    return numbers
+
+
+def declare_network(
+    x: np.ndarray,
+    y: np.ndarray,
+    names: Sequence[str],
+    hidden: int,
+    architecture: Architecture,
+    whitening: Whitening | None = None,
+) -> pm.Model:
+    """Declare the model on scaled values; `x` is (inputs, rows).
+
+    Every size and value is `pm.Data`, so all rounds share one graph and one compilation.
+    With a `whitening`, the observed variable is the whitened target.
+    """
+    family, logistic = FAMILIES[architecture.family], architecture.logistic
+    coords = {"input": list(names), "hidden": np.arange(hidden), "row": np.arange(y.size)}
+    with pm.Model(coords=coords, model=None) as model:
+        data = pm.Data("x", x.T, dims=("row", "input"))
+        input_weights, hidden_bias, output_weights, output_bias = (
+            pm.Uniform(name, -architecture.bound, architecture.bound, dims=dims or None)
+            for name, dims in WEIGHT_DIMS.items()
+        )
+        pm.Deterministic("ocw", connection_weight(input_weights, output_weights), dims="input")
+        active = HiddenLayer(logistic)(data, input_weights, hidden_bias)
+        gains = output_weights * node_slope(active, logistic).mean(axis=1)
+        pm.Deterministic("ecw", connection_weight(input_weights, gains), dims="input")
+
+        output = NetworkOutput(logistic)(
+            data, input_weights, hidden_bias, output_weights, output_bias
+        )
+        if whitening is not None:
+            parts = (pm.Data(f"errors_{k}", part) for k, part in whitening._asdict().items())
+            output, y = Whiten()(output, *parts), whitening.apply(y)
+        if family.name == "count":
+            output = output + pm.Data("offset", family.offset(y))
+        family.observe(output, pm.Data("target", y.astype(family.dtype), dims="row"))
+    return model

@@ -1,0 +1,101 @@
+"""The linear map that turns correlated, unequal errors into independent, equal ones."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from ocwprune.compiled import compiled
+
+
+class Whitening(NamedTuple):
+    """Scale the rows, filter them in time, scale again, then shrink each site's mean."""
+
+    before: np.ndarray  # (rows,)
+    filters: np.ndarray  # (order + 1, order + 1): row m serves rows with m known predecessors
+    restarts: np.ndarray  # (k, 2): each row that has fewer than `order` predecessors, and how many
+    after: np.ndarray  # (rows,)
+    site_starts: np.ndarray  # (sites + 1,), or empty without site effects
+    site_direction: np.ndarray  # (rows,): the whitened constant, of unit length in each site
+    site_shrinkage: np.ndarray  # (sites,)
+
+    @classmethod
+    def scaling(cls, weights: np.ndarray) -> Self:
+        """Return the map that only multiplies each row by its weight."""
+        none, whole = np.empty(0), np.empty(0, np.int64)
+        ones = np.ones_like(weights)
+        return cls(weights, np.ones((1, 1)), whole.reshape(0, 2), ones, whole, none, none)
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        """Whiten one series, or each series of (series, rows)."""
+        return self.apply_in_place(np.array(values, order="C"))
+
+    def apply_in_place(self, values: np.ndarray) -> np.ndarray:
+        _whiten_each(values.reshape(-1, self.before.size), *self)
+        return values
+
+    def log_determinant(self) -> float:
+        """Return the term that makes likelihoods under different maps comparable."""
+        diagonal = np.full(self.before.size, self.filters[-1, 0])
+        diagonal[self.restarts[:, 0]] = self.filters[self.restarts[:, 1], 0]
+        rows = np.log(self.before * diagonal * self.after).sum()
+        return float(rows + np.log1p(-self.site_shrinkage).sum())
+
+
+@compiled
+def whiten(
+    values: np.ndarray,
+    before: np.ndarray,
+    filters: np.ndarray,
+    restarts: np.ndarray,
+    after: np.ndarray,
+    site_starts: np.ndarray,
+    site_direction: np.ndarray,
+    site_shrinkage: np.ndarray,
+) -> np.ndarray:
+    rows, order = values.size, filters.shape[0] - 1
+    out = np.empty(rows)
+    for i in range(rows):
+        out[i] = values[i] * before[i] * filters[order, 0]
+    # Filter every row as if it had all its predecessors, which vectorises; then mend the others.
+    for lag in range(1, order + 1):
+        later, coefficient = out[lag:], filters[order, lag]
+        for i in range(later.size):
+            later[i] += coefficient * values[i] * before[i]
+    for k in range(restarts.shape[0]):
+        row, known = restarts[k, 0], restarts[k, 1]
+        out[row] = 0.0
+        for lag in range(known + 1):
+            out[row] += filters[known, lag] * values[row - lag] * before[row - lag]
+    for i in range(rows):
+        out[i] *= after[i]
+    for site in range(site_shrinkage.size):
+        part = out[site_starts[site] : site_starts[site + 1]]
+        direction = site_direction[site_starts[site] : site_starts[site + 1]]
+        along = 0.0
+        for i in range(part.size):
+            along += direction[i] * part[i]
+        for i in range(part.size):
+            part[i] -= site_shrinkage[site] * along * direction[i]
+    return out
+
+
+@compiled
+def _whiten_each(series: np.ndarray, *whitening: np.ndarray) -> None:
+    for k in range(series.shape[0]):
+        white = whiten(series[k], *whitening)
+        for i in range(white.size):
+            series[k, i] = white[i]
+
+
+def whiten_transposed(values: np.ndarray, whitening: Whitening) -> np.ndarray:
+    """Apply the transpose of the map, which carries a gradient back through it."""
+    before, filters, restarts, after, starts, direction, shrinkage = whitening
+    if shrinkage.size:
+        along = np.add.reduceat(direction * values, starts[:-1]) * shrinkage
+        values = values - direction * np.repeat(along, np.diff(starts))
+    known = np.full(values.size, len(filters) - 1)
+    known[restarts[:, 0]] = restarts[:, 1]
+    out = np.zeros(values.size)
+    for lag in range(len(filters)):
+        out[: values.size - lag] += (filters[known, lag] * after * values)[lag:]
+    return out * before

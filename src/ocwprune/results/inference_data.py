@@ -1,0 +1,47 @@
+"""The final round as PyMC and ArviZ know it."""
+
+import numpy as np
+import pymc as pm
+import xarray as xr
+
+from ocwprune.model.network import declare_network
+from ocwprune.results.network import FittedNetwork
+
+_MOST_CELLS = 20_000_000  # draws by rows; a longer record gets its pointwise groups on thinned rows
+
+
+def final_model(network: FittedNetwork) -> pm.Model:
+    task, last = network.task, network.round
+    return declare_network(
+        task.x, task.y, last.columns, last.hidden, task.architecture, task.whitening
+    )
+
+
+def posterior(draws: xr.Dataset) -> xr.Dataset:
+    """Return the draws without empty variables, on which ArviZ fails when no input is left."""
+    return draws.drop_dims([name for name, size in draws.sizes.items() if size == 0])
+
+
+def inference_data(network: FittedNetwork) -> xr.DataTree:
+    task, last = network.task, network.round
+    whiten = task.whitening.apply if task.whitening else np.asarray
+    rows = np.arange(0, task.y.size, 1 + last.noise.size * task.y.size // _MOST_CELLS)
+    outputs = np.array([whiten(task.output(each))[rows] for each in last.weights.each()])
+    outputs, noise = outputs.reshape(*last.noise.shape, rows.size), last.noise[..., None]
+    observed = whiten(task.y)[rows]
+    shares = np.random.default_rng(network.problem.settings.seed).random(outputs.shape)
+
+    def by_draw(values: np.ndarray) -> xr.Dataset:
+        coords = {"chain": last.draws["chain"], "draw": last.draws["draw"], "row": rows}
+        return xr.Dataset({"y": (("chain", "draw", "row"), values)}, coords)
+
+    simulated = task.family.quantile(outputs, noise, shares).astype(task.family.dtype)
+    groups = {
+        "posterior": posterior(last.draws),
+        "posterior_predictive": by_draw(simulated),
+        "log_likelihood": by_draw(-0.5 * task.family.deviance(observed, outputs, noise)),
+        "observed_data": xr.Dataset(
+            {"y": ("row", observed.astype(task.family.dtype))}, {"row": rows}
+        ),
+    }
+    return xr.DataTree.from_dict(groups)

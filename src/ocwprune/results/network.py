@@ -1,0 +1,65 @@
+"""A round's network as a function of the user's values."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ocwprune.sampling.optimiser import Task
+from ocwprune.selection.problem import Problem
+from ocwprune.selection.rounds import Round
+
+
+@dataclass(frozen=True)
+class FittedNetwork:
+    problem: Problem
+    round: Round
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The rows of the design that it was fitted to."""
+        return self.problem.complete(self.round.inputs)
+
+    @cached_property
+    def positions(self) -> list[int]:
+        return self.problem.design.positions_of(self.round.inputs)
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        """Its inputs in those rows, as (columns, rows) in the user's units."""
+        return self.problem.design.x[self.positions].take(self.rows, axis=1)
+
+    @cached_property
+    def task(self) -> Task:
+        task = self.problem.task(self.round.inputs, self.rows)
+        return replace(task, whitening=self.round.whitening)
+
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        """Scale (columns, rows). The trend stops at the record's ends, where the data do."""
+        x = self.problem.scaled(values, self.positions)
+        for name in self.round.inputs:
+            if (candidate := self.problem.design.candidates[name]).kind == "trend":
+                column = self.round.columns.index(candidate.columns[0])
+                x[column] = np.clip(x[column], self.task.x[column].min(), self.task.x[column].max())
+        return x
+
+    def outputs(self, x: np.ndarray, draws: int | None = None) -> np.ndarray:
+        """Return the output on the network's scale, as (draws, rows), for scaled inputs."""
+        return (
+            np.array([each.output(x) for each in self.round.weights.each(draws)]) + self.task.offset
+        )
+
+    def response(self, values: np.ndarray, draws: int = 200) -> np.ndarray:
+        """Return the typical target, without noise, as (draws, rows) in the user's units."""
+        return self.problem.natural(self.outputs(self.scaled(values), draws))
+
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        """The posterior mean output in each row, on the network's scale."""
+        draws = self.round.weights.each(40)
+        return sum(self.task.output(each) for each in draws) / len(draws)  # type: ignore[return-value]
+
+    @cached_property
+    def shocks(self) -> np.ndarray:
+        """The residuals after the error model, which should be independent with unit spread."""
+        return self.task.linearised(self.fitted, float(np.median(self.round.noise)))[1]

@@ -1,0 +1,135 @@
+"""The result of a selection."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import pymc as pm
+import xarray as xr
+
+from ocwprune.errors import SettingsError
+from ocwprune.results import description, tables
+from ocwprune.results.importance import importance_table
+from ocwprune.results.inference_data import final_model, inference_data
+from ocwprune.results.network import FittedNetwork
+from ocwprune.results.prediction import predict
+from ocwprune.results.storage import Record, read_record, write_record
+from ocwprune.selection.rounds import Round
+from ocwprune.selection.settings import Settings
+
+if TYPE_CHECKING:
+    from ocwprune.plots import Plots
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Result:
+    """Which inputs were selected, the evidence, and the final network."""
+
+    record: Record
+
+    @property
+    def rounds(self) -> tuple[Round, ...]:
+        """Each round's inputs, hidden nodes, level, decision and draws."""
+        return self.record.rounds
+
+    @property
+    def final(self) -> Round:
+        """The round whose network is the answer: the last, or the elbow for "backward"."""
+        return self.network.round
+
+    @property
+    def selected(self) -> list[str]:
+        """The inputs of the final network."""
+        return list(self.final.inputs)
+
+    @property
+    def settings(self) -> Settings:
+        return self.record.problem.settings
+
+    @property
+    def target(self) -> str:
+        return self.record.problem.design.recipe.target
+
+    @cached_property
+    def network(self) -> FittedNetwork:
+        """The final network as a function in the user's units."""
+        return FittedNetwork(self.record.problem, self.rounds[self.record.final])
+
+    @property
+    def notes(self) -> list[str]:
+        """What was dropped, transformed, detected or left in doubt, in plain sentences."""
+        return description.notes(self.network)
+
+    @cached_property
+    def model(self) -> pm.Model:
+        """The final round's PyMC model."""
+        return final_model(self.network)
+
+    @cached_property
+    def idata(self) -> xr.DataTree:
+        """The final round for ArviZ, with log likelihood and posterior predictive draws."""
+        return inference_data(self.network)
+
+    def summary(self) -> pd.DataFrame:
+        """Return a row per candidate. Final intervals are conditional on the selection."""
+        return self._summary.copy()
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
+        return tables.summary(self.record)
+
+    def effects(self) -> pd.DataFrame:
+        """Return each kept input's trend and every shape that it shows, in the user's units."""
+        return tables.effects(self.network)
+
+    def history(self) -> pd.DataFrame:
+        """Return a row per round, like the paper's Table 1."""
+        return tables.history(self.record)
+
+    def importance(self, mass: float = 0.95) -> pd.DataFrame:
+        """Return five classic measures of importance, in percent, with their HDIs."""
+        return importance_table(self.network, mass)
+
+    def predict(self, data: Any, interval: float = 0.9) -> pd.DataFrame:
+        """Return the mean, median and predictive interval for each row of `data`.
+
+        Lags are taken from the observed values in `data`, so rows without enough past are NaN.
+        """
+        return predict(self.network, data, interval)
+
+    def with_size(self, size: int) -> "Result":
+        """Return the result whose final network is the round with `size` inputs, with no refit."""
+        by_size = {len(each.inputs): k for k, each in enumerate(self.rounds)}
+        if size not in by_size:
+            raise SettingsError(f"No round had {size!r} inputs. Choose from {sorted(by_size)}.")
+        return Result(replace(self.record, final=by_size[size]))
+
+    def save(self, path: str | Path) -> None:
+        """Write one NetCDF file, which `ocwprune.load`, xarray and ArviZ open."""
+        write_record(self.record, path)
+
+    # Plots and the report build on results, so they are looked up only when they are asked for.
+    @property
+    def plot(self) -> "Plots":
+        """The pictures, as in `result.plot.forest()`."""
+        return import_module("ocwprune.plots").Plots(self)
+
+    def report(self, path: str | Path) -> Path:
+        """Write one self-contained HTML page."""
+        return import_module("ocwprune.report").write_report(self, path)
+
+    def _repr_html_(self) -> str:
+        return import_module("ocwprune.report").notebook_html(self)
+
+    def __repr__(self) -> str:
+        return description.as_text(self.network, self._summary)
+
+
+def load(path: str | Path) -> Result:
+    """Open a result that `Result.save` wrote. Nothing in the file is run."""
+    record = read_record(path)
+    record.require_finished(path)
+    return Result(record)

@@ -1,0 +1,148 @@
+"""A run as tables: a row per candidate, per term or per round."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ocwprune.data.design import Candidate
+from ocwprune.results.network import FittedNetwork
+from ocwprune.results.storage import Record
+from ocwprune.selection.intervals import convergence
+from ocwprune.selection.rounds import Round
+
+CONDITIONAL = "Intervals are 95% HDIs, and are conditional on the selection."
+_NUMBERS = [
+    "effect",
+    "effect_lower",
+    "effect_upper",
+    "ocw",
+    "ocw_lower",
+    "ocw_upper",
+    "r_hat",
+    "ess",
+]
+_COLUMNS = [
+    "verdict",
+    "selected",
+    "borderline",
+    "shows",
+    *_NUMBERS,
+    "p_value",
+    "round_pruned",
+    "stand_in",
+    "why",
+]
+
+
+def summary(record: Record) -> pd.DataFrame:
+    """A dropped candidate's figures come from the last round that held it."""
+    problem, rounds = record.problem, record.rounds[: record.final + 1]
+    final = rounds[-1]
+    last_in = {name: each for each in rounds for name in each.inputs}
+    reasons, p_values = {}, {}
+    for each in rounds:
+        evidence = each.outcome.evidence
+        # With another size chosen, the last round's own pruning never took place.
+        reasons |= {
+            n: r for n, r in evidence.reasons.items() if each is not final or n not in each.pruned
+        }
+        p_values |= evidence.p_values
+    rows = {}
+    for name, candidate in problem.design.candidates.items():
+        kept, borderline = name in final.inputs, name in evidence.borderline
+        stand_in = evidence.stand_ins.get(name, "")
+        if name in problem.forced:
+            why = "forced in by keep="
+        elif stand_in:
+            why = f"redundant: adds nothing to {stand_in}"
+        else:
+            unexplained = (
+                "it is in the network of the chosen size"
+                if kept
+                else "screened out by its score test"
+            )
+            why = reasons.get(name, unexplained)
+        rows[name] = {
+            "verdict": ("kept" if kept else "dropped") + (" (borderline)" if borderline else ""),
+            "selected": kept,
+            "borderline": borderline,
+            "shows": _shows(candidate, final)
+            if kept and problem.settings.method == "effects"
+            else "",
+            "p_value": p_values.get(name),
+            "round_pruned": last_in[name].number if name in last_in and not kept else None,
+            "stand_in": stand_in,
+            "why": why,
+        } | (_figures(candidate, last_in[name]) if name in last_in else {})
+    for gone in problem.design.left_out:
+        texts = {
+            "verdict": "left out",
+            "shows": "",
+            "stand_in": gone.twin or "",
+            "why": gone.reason,
+        }
+        rows.setdefault(gone.name, texts | {"selected": False, "borderline": False})
+    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="input"), _COLUMNS)
+    table = table.astype(dict.fromkeys([*_NUMBERS, "p_value"], float) | {"round_pruned": "Int64"})
+    table.attrs["note"] = CONDITIONAL
+    return table
+
+
+def _figures(candidate: Candidate, last: Round) -> dict[str, Any]:
+    """Return the figures of the candidate's column with the largest effect."""
+    positions = [last.columns.index(column) for column in candidate.columns]
+    at = positions[int(np.argmax(np.abs(last.effect[..., positions].mean(axis=(0, 1)))))]
+    # The table lists every column's OCW and then every column's trend.
+    numbers = last.terms[["estimate", "lower", "upper"]].to_numpy()
+    (r_hat,), (ess,) = convergence(last.effect[..., [at]])
+    return dict(
+        zip(_NUMBERS, [*numbers[len(last.columns) + at], *numbers[at], r_hat, ess], strict=True)
+    )
+
+
+def _shows(candidate: Candidate, last: Round) -> str:
+    terms = last.terms[last.terms["shown"] & last.terms["column"].isin(candidate.columns)]
+    terms = terms[~terms["partner"].isin(candidate.columns)]
+    if candidate.kind == "category":
+        words = ["differences between levels"]
+    elif len(candidate.columns) > 1:
+        words = ["cycle"]
+    else:
+        words = [
+            f"{row.term} ({'+' if row.estimate > 0 else '-'})"
+            if row.term != "turning points"
+            else row.term
+            for row in terms[terms["partner"] == ""].itertuples()
+        ]
+    if partners := list(dict.fromkeys(terms["partner"][terms["partner"] != ""])):
+        words.append(f"interaction with {' and '.join(partners)}")
+    return ", ".join(dict.fromkeys(words)) or "no clear shape"
+
+
+def effects(network: FittedNetwork) -> pd.DataFrame:
+    design, terms = network.problem.design, network.round.terms
+    owner = {
+        column: name for name in network.round.inputs for column in design.candidates[name].columns
+    }
+    table = terms[terms["term"] != "ocw"].assign(input=lambda each: each["column"].map(owner))
+    table = table.sort_values("column", key=lambda each: each.map(design.columns), kind="stable")
+    table = table[["input", *terms.columns]].reset_index(drop=True)
+    table.attrs["note"] = CONDITIONAL
+    return table
+
+
+def history(record: Record) -> pd.DataFrame:
+    rows = []
+    for position, each in enumerate(record.rounds):
+        row: dict[str, Any] = {"inputs": len(each.inputs), "hidden": each.hidden, "rows": each.rows}
+        if each.level is not None:
+            row |= {"hdi_mass": each.level, "significance": round(1 - each.level, 12)}
+        if losses := each.outcome.loss_batches:
+            row |= {
+                "loss": np.mean(losses),
+                "loss_se": np.std(losses, ddof=1) / np.sqrt(len(losses)),
+            }
+        moves = {"pruned": ", ".join(each.pruned), "readmitted": ", ".join(each.readmitted)}
+        rows.append(row | moves | {"final": position == record.final})
+    return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="round"))

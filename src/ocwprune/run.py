@@ -1,0 +1,104 @@
+"""One run on built candidates: its threads, its progress and its checkpoint."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from functools import cache
+from pathlib import Path
+
+import joblib
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from ocwprune.compiled import on_compiling
+from ocwprune.data.design import Design
+from ocwprune.errors import DataError, SettingsError
+from ocwprune.progress import status_line
+from ocwprune.results import storage
+from ocwprune.results.result import Result
+from ocwprune.sampling.chains import Map
+from ocwprune.selection.controller import run_rounds
+from ocwprune.selection.fitting import Fit
+from ocwprune.selection.problem import Problem
+from ocwprune.selection.quick_fit import QuickFitter
+from ocwprune.selection.rounds import Plan
+from ocwprune.selection.rules import RULES
+from ocwprune.selection.settings import Settings
+
+_COMPILING = "Compiling the sampler. This happens once; later runs reuse it."
+_libraries = cache(ThreadpoolController)
+
+
+def run(
+    design: Design,
+    settings: Settings,
+    keep: tuple[str, ...] = (),
+    progress: bool = False,
+    cores: int | None = None,
+    checkpoint: str | Path | None = None,
+    seeded: bool = True,
+) -> Result:
+    """Run the rounds. A run that was not `seeded` takes its seed from the checkpoint."""
+    with (
+        status_line(progress) as say,
+        on_compiling(lambda: say(_COMPILING)),
+        _threads(cores) as map_,
+    ):
+        record = storage.Record(
+            Problem.scale(design, settings, keep), (), 0, storage.library_versions()
+        )
+        if checkpoint is not None:
+            record = _resumed(record, Path(checkpoint), seeded)
+        rule, fitter = RULES[settings.method](record.problem, map_), QuickFitter(record.problem)
+
+        def fit_round(plan: Plan, rng: np.random.Generator) -> Fit:
+            say(f"Round {len(record.rounds) + 1}: sampling a network of {len(plan.inputs)} inputs")
+            return Fit(fitter, map_, plan, rng)
+
+        say(f"{len(design.candidates):,} candidates, {design.y.size:,} rows")
+        for finished in run_rounds(rule, fit_round, record.rounds):
+            rounds = (*record.rounds, finished)
+            record = replace(record, rounds=rounds, final=rule.final_round(rounds))
+            if checkpoint is not None:
+                storage.write_record(record, checkpoint)
+    return Result(record)
+
+
+@contextmanager
+def _threads(cores: int | None) -> Iterator[Map]:
+    """Yield a parallel `map`. BLAS keeps to one thread, so no sum depends on the core count."""
+    pool = ThreadPoolExecutor(cores or joblib.cpu_count())
+    try:
+        with _libraries().limit(limits=1, user_api="blas"):
+            yield map if cores == 1 else pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _resumed(fresh: storage.Record, path: Path, seeded: bool) -> storage.Record:
+    if not path.parent.is_dir():
+        raise DataError(f"The checkpoint's folder {path.parent} does not exist. Create it first.")
+    if not path.exists():
+        return fresh
+    saved = storage.read_record(path)
+    remedy = "Delete it or choose another checkpoint path."
+    if storage.data_hash(saved.problem.design) != storage.data_hash(fresh.problem.design):
+        raise SettingsError(
+            f"The checkpoint {path} was made from other data or candidates. {remedy}"
+        )
+    old, new = (
+        asdict(each.settings)
+        | {
+            "keep": each.keep,
+            "horizon": each.design.recipe.horizon,
+            "ordered": each.design.recipe.ordered,
+        }
+        for each in (saved.problem, fresh.problem)
+    )
+    for name in old:
+        if old[name] != new[name] and (seeded or name != "seed"):
+            raise SettingsError(
+                f"The checkpoint {path} was made with {name}={old[name]!r}, not {new[name]!r}. {remedy}"
+            )
+    return saved

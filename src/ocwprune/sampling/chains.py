@@ -1,0 +1,111 @@
+"""Pooled chains on one round's model, run in threads on a log density that is compiled once."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pymc as pm
+from pymc.model.transform.conditioning import remove_value_transforms
+
+from ocwprune.model.weights import WEIGHT_DIMS, Weights
+from ocwprune.sampling.density import LogDensity
+from ocwprune.sampling.metropolis import Chain
+from ocwprune.sampling.optimiser import Optimum, Task
+
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+_WORK_PER_CALL = 2e9  # multiplications between returns to Python, where Ctrl-C is heard
+_densities: dict[tuple, LogDensity] = {}
+_compiling = threading.Lock()
+
+
+def iteration_cost(task: Task, weights: Weights) -> float:
+    """Return the rough number of multiplications in one iteration."""
+    per_row = weights.hidden * (len(task.x) + 10) + (10 if task.gaussian else 200)
+    return task.y.size * per_row + weights.flat.size**2 + 250 * weights.flat.size
+
+
+class Chains:
+    """Adaptive Metropolis chains whose state survives between calls, so they can be extended.
+
+    With `in_box` they walk among the weights themselves, as the paper's do. Otherwise they walk on
+    PyMC's unbounded scale, where a weight that rests against its bound does not stall them.
+    """
+
+    def __init__(
+        self,
+        model: pm.Model,
+        task: Task,
+        starts: Sequence[Optimum],
+        rngs: Sequence[np.random.Generator],
+        in_box: bool,
+        map_: Map,
+    ) -> None:
+        self.task, self.rngs, self.in_box, self.map = task, rngs, in_box, map_
+        self.like = starts[0].weights
+        key = (task.architecture, task.whitening is None, in_box)
+        with _compiling:
+            if key not in _densities:
+                _densities[key] = LogDensity(remove_value_transforms(model) if in_box else model)
+        density = _densities[key]
+        data = density.data_of(model)
+        self.chains = list(map_(self._start, starts))
+        shapes = [getattr(self.like, name) for name in WEIGHT_DIMS] + [np.zeros(())]
+        point = dict(zip(density.value_names, shapes, strict=False))
+        self.densities = [density.bind(point, density.value_names, data) for _ in starts]
+
+    def _start(self, start: Optimum) -> Chain:
+        noise = [start.noise] if self.task.family.noise_name else []
+        size = start.weights.flat.size
+        if self.in_box:
+            return Chain.start(np.r_[start.weights.flat, noise], 1e-3 * np.eye(size + len(noise)))
+        noise_variance = (0.5 if self.task.gaussian else 4.0) / self.task.y.size
+        covariance = noise_variance * np.eye(size + len(noise))
+        covariance[:size, :size] = np.linalg.inv(start.curvature()[1])
+        position = np.r_[self.task.unbounded(start.weights.flat), np.log(noise)]
+        # A random walk needs some size^2 iterations before its history beats this covariance.
+        return Chain.start(position, (covariance + covariance.T) / 2, trust=size**2 + 100.0)
+
+    def run(self, draws: int, thin: int) -> tuple[Weights, np.ndarray]:
+        """Advance every chain. Return weights of (chain, draw, weight) and the noise by draw."""
+        size = max(1, int(_WORK_PER_CALL / iteration_cost(self.task, self.like) / thin))
+        parts = []
+        for start in range(0, draws, size):
+            count = min(size, draws - start)
+            moved = self.map(
+                lambda k, count=count: self.chains[k].advance(  # type: ignore[misc]
+                    self.densities[k], self.rngs[k], count, thin
+                )[0],
+                range(len(self.chains)),
+            )
+            parts.append(np.array(list(moved)))
+        flat, noise = np.split(np.concatenate(parts, axis=1), [self.like.flat.size], axis=-1)
+        if not self.in_box:
+            flat, noise = self.task.bounded(flat), np.exp(noise)
+        return self.like.like(flat), noise[..., 0] if noise.size else np.ones(flat.shape[:2])
+
+
+def sample_nuts(
+    model: pm.Model, task: Task, starts: Sequence[Optimum], tune: int, draws: int, seed: int
+) -> tuple[Weights, np.ndarray]:
+    """Draw from the same model with PyMC's own NUTS, as a cross-check. It compiles each round."""
+    initial = [{name: getattr(each.weights, name) for name in WEIGHT_DIMS} for each in starts]
+    posterior = pm.sample(
+        draws,
+        tune=tune,
+        chains=len(starts),
+        cores=1,
+        initvals=initial,
+        nuts_sampler="pymc",
+        random_seed=seed,
+        model=model,
+        quiet=True,
+        compute_convergence_checks=False,
+    ).posterior
+    if (posterior.sizes["chain"], posterior.sizes["draw"]) != (len(starts), draws):
+        raise KeyboardInterrupt  # pm.sample swallows Ctrl-C and returns what it has
+    parts = {name: posterior[name].to_numpy() for name in WEIGHT_DIMS}
+    name = task.family.noise_name
+    noise = posterior[name].to_numpy() if name else np.ones((len(starts), draws))
+    return Weights.join(**parts, logistic=task.architecture.logistic), noise

@@ -1,0 +1,78 @@
+"""A PyMC model's own log density, compiled so that a Numba loop can call it.
+
+This is the one place that relies on `Function.vm.jit_fn`, which PyTensor does not make public.
+"""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+import pymc as pm
+from pymc.pytensorf import compile as compile_graph
+from pytensor.compile import SharedVariable
+from pytensor.graph.replace import clone_replace
+from pytensor.graph.traversal import graph_inputs
+
+
+class BoundDensity(NamedTuple):
+    """`function(arguments)` is the log density at `position`, of which arguments hold views."""
+
+    function: Any
+    signature: Any
+    arguments: tuple[np.ndarray, ...]
+    position: np.ndarray
+
+
+class LogDensity:
+    """The log density with values and data as arguments, so that it serves any size of either."""
+
+    def __init__(self, model: pm.Model) -> None:
+        graph = model.logp()
+        self.value_names = [value.name for value in model.value_vars]
+        self.shared = [each for each in graph_inputs([graph]) if isinstance(each, SharedVariable)]
+        stand_ins = {each: each.type(name=each.name) for each in self.shared}
+        self._inputs = [*model.value_vars, *stand_ins.values()]
+        graph = clone_replace(graph, stand_ins)
+        inner = compile_graph(self._inputs, graph, mode="NUMBA", on_unused_input="ignore").vm.jit_fn
+        # PyTensor gives `f(*args)` for a graph that it can cache; give any other the same form.
+        starred = inspect.getfullargspec(inner.py_func).varargs
+        self._function = inner if starred else numba.njit(lambda *args: inner(*args))
+        # Fixed layouts: a table with one input must not look like a new type and compile again.
+        types = numba.types.Tuple(
+            [
+                numba.types.Array(getattr(numba, each.dtype), each.ndim, "CA"[each.ndim > 1])
+                for each in self._inputs
+            ]
+        )
+        self._function.compile((types,))
+        self._signature = self._function.overloads[(types,)].signature
+
+    def data_of(self, model: pm.Model) -> list[np.ndarray]:
+        """Return the data of another model with the same graph, matched by name."""
+        shared = model.named_vars | model.dim_lengths
+        return [shared[each.name].get_value(borrow=True) for each in self.shared]
+
+    def bind(
+        self,
+        point: Mapping[str, np.ndarray],
+        moving: Sequence[str],
+        data: Sequence[np.ndarray] | None = None,
+    ) -> BoundDensity:
+        """Fix the data and every value but those in `moving`, which `position` holds in order."""
+        if data is None:
+            data = [each.get_value(borrow=True) for each in self.shared]
+        position = np.concatenate([np.ravel(point[name]) for name in moving], dtype=float)
+        values, start = dict(point), 0
+        for name in moving:
+            size = np.size(point[name])
+            values[name] = position[start : start + size].reshape(np.shape(point[name]))
+            start += size
+        arguments = tuple(
+            np.asarray(value, each.dtype, order="K" if each.ndim > 1 else "C")
+            for each, value in zip(
+                self._inputs, [*(values[name] for name in self.value_names), *data], strict=True
+            )
+        )
+        return BoundDensity(self._function, self._signature, arguments, position)

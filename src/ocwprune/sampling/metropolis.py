@@ -1,0 +1,189 @@
+"""Haario, Saksman and Tamminen's (2001) adaptive Metropolis, many iterations per compiled call."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Self
+
+import numba
+import numpy as np
+
+from ocwprune.compiled import compiled
+from ocwprune.sampling.density import BoundDensity
+
+OPTIMAL_SCALE = 2.38**2  # over the dimension (Gelman, Roberts and Gilks, 1996)
+OPTIMAL_ACCEPTANCE = 0.234
+_JITTER = 1e-10  # Haario's epsilon, which keeps the proposal from collapsing
+_FORGETTING = 0.75  # the share of new history that replaces old, while the chain settles
+
+_COUNTERS = np.dtype(
+    [
+        ("iteration", "i8"),
+        ("refresh", "i8"),  # iterations between updates of the proposal's Cholesky factor
+        ("adapt_from", "i8"),
+        ("forget_until", "i8"),
+        ("weight", "f8"),  # of the history in `mean` and `scatter`
+        ("log_scale", "f8"),
+        ("scale_gain", "f8"),
+        ("logp", "f8"),
+    ],
+    align=True,
+)
+
+
+@dataclass
+class Chain:
+    """Everything that one chain has learned. Nothing is shared between chains."""
+
+    position: np.ndarray
+    mean: np.ndarray
+    scatter: np.ndarray  # lower triangle of the history's summed squared deviations
+    factor: np.ndarray  # of the proposal's covariance, transposed: upper triangular
+    counters: np.ndarray
+
+    @classmethod
+    def start(
+        cls,
+        position: np.ndarray,
+        covariance: np.ndarray,
+        *,
+        trust: float | None = None,
+        forget_until: int = 0,
+    ) -> Self:
+        """Start at `position`, with `covariance` as the first guess of the target's.
+
+        With no `trust` this is Haario's algorithm: the guess serves for an opening stretch, then
+        the covariance of the whole history does. Otherwise the guess counts as `trust` iterations
+        of history, old history fades until `forget_until`, and the proposal's size is steered to
+        the optimal acceptance rate (Andrieu and Thoms, 2008).
+        """
+        size = position.size
+        counters = np.zeros(1, _COUNTERS)
+        counters["refresh"] = max(100, 4 * size)  # keeps the cubic cost below the quadratic ones
+        counters["forget_until"] = forget_until
+        if trust is None:
+            counters["adapt_from"] = max(1000, 20 * size)
+        else:
+            counters["weight"], counters["scale_gain"] = trust, 1.0
+        factor = np.linalg.cholesky(covariance * OPTIMAL_SCALE / size).T.copy()
+        scatter = np.tril(covariance) * (trust or 0.0)
+        return cls(position.astype(float), position.astype(float), scatter, factor, counters)
+
+    @property
+    def covariance(self) -> np.ndarray:
+        """The running covariance of the history."""
+        return (self.scatter + np.tril(self.scatter, -1).T) / (self.counters["weight"][0] - 1)
+
+    def advance(
+        self, density: BoundDensity, rng: np.random.Generator, draws: int, thin: int
+    ) -> tuple[np.ndarray, int]:
+        """Run `draws * thin` iterations. Return every `thin`-th state and the number accepted."""
+        out = np.empty((draws, self.position.size))
+        state = self.position, self.mean, self.scatter, self.factor, self.counters
+        accepted = _loop_for(density.signature)(
+            density.function, density.arguments, density.position, *state, rng, thin, out
+        )
+        return out, accepted
+
+
+@cache
+def _loop_for(signature: Any) -> Any:
+    """Compile the loop for a function *type*; for a given function Numba could not cache it."""
+    vector, matrix = numba.float64[::1], numba.float64[:, ::1]
+    density = numba.types.FunctionType(signature), signature.args[0], vector
+    state = vector, vector, matrix, matrix, numba.from_dtype(_COUNTERS)[::1]
+    rng = numba.typeof(np.random.default_rng(0))
+    return _loop.compile((*density, *state, rng, numba.int64, matrix))
+
+
+@compiled
+def _remember(
+    position: np.ndarray, repeats: int, mean: np.ndarray, scatter: np.ndarray, counters: Any
+) -> None:
+    """Add `repeats` copies of a state to the running mean and scatter, in one rank-1 update."""
+    if repeats == 0:
+        return
+    share = repeats / (counters.weight + repeats)
+    for i in range(position.size):
+        gain = counters.weight * share * (position[i] - mean[i])
+        for j in range(i + 1):
+            scatter[i, j] += gain * (position[j] - mean[j])
+    for i in range(position.size):
+        mean[i] += share * (position[i] - mean[i])
+    counters.weight += repeats
+
+
+@compiled
+def _refresh(scatter: np.ndarray, factor: np.ndarray, counters: Any) -> None:
+    """Refactor the proposal from the history; keep the old factor if rounding spoils the new."""
+    size = len(factor)
+    if counters.iteration <= counters.forget_until:
+        fade = 1 - _FORGETTING * counters.refresh / counters.weight
+        counters.weight *= fade
+        for i in range(size):
+            for j in range(i + 1):
+                scatter[i, j] *= fade
+    lower = np.zeros((size, size))
+    for i in range(size):
+        for j in range(i + 1):
+            rest = scatter[i, j] / (counters.weight - 1)
+            if i == j:
+                rest += _JITTER * (rest if counters.scale_gain else 1.0)
+            for k in range(j):
+                rest -= lower[i, k] * lower[j, k]
+            if i == j and not 0 < rest < np.inf:
+                return
+            lower[i, j] = np.sqrt(rest) if i == j else rest / lower[j, j]
+    for i in range(size):
+        for j in range(i + 1):
+            factor[j, i] = lower[i, j] * np.sqrt(OPTIMAL_SCALE / size)
+
+
+@compiled
+def _loop(
+    log_density: Any,
+    arguments: tuple,
+    proposal: np.ndarray,
+    position: np.ndarray,
+    mean: np.ndarray,
+    scatter: np.ndarray,
+    factor: np.ndarray,
+    counter_array: np.ndarray,
+    rng: np.random.Generator,
+    thin: int,
+    out: np.ndarray,
+) -> int:
+    counters, size = counter_array[0], position.size
+    for i in range(size):
+        proposal[i] = position[i]
+    # Not carried over from the last call: in a compound step the other variables have moved.
+    logp = log_density(arguments)[0].item()
+    accepted = repeats = 0
+    for step in range(len(out) * thin):
+        scale = np.exp(counters.log_scale)
+        for i in range(size):
+            proposal[i] = position[i]
+        for j in range(size):
+            normal = scale * rng.standard_normal()
+            for k in range(np.uint64(j), np.uint64(size)):
+                proposal[k] += normal * factor[j, k]
+        proposed = log_density(arguments)[0].item()
+        moves = np.log(rng.random()) < proposed - logp and proposed < np.inf
+        if moves:
+            _remember(position, repeats, mean, scatter, counters)
+            for i in range(size):
+                position[i] = proposal[i]
+            logp, repeats, accepted = proposed, 0, accepted + 1
+        repeats += 1
+        counters.iteration += 1
+        gain = counters.scale_gain / np.sqrt(counters.iteration + 10.0)
+        counters.log_scale += 0.5 * gain * (moves - OPTIMAL_ACCEPTANCE)
+        if counters.iteration % counters.refresh == 0 and counters.iteration >= counters.adapt_from:
+            _remember(position, repeats, mean, scatter, counters)
+            repeats = 0
+            _refresh(scatter, factor, counters)
+        if (step + 1) % thin == 0:
+            for i in range(size):
+                out[step // thin, i] = position[i]
+    _remember(position, repeats, mean, scatter, counters)
+    counters.logp = logp
+    return accepted

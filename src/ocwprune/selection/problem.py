@@ -1,0 +1,186 @@
+"""A design on the network's scale, with the units that stay or go together."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ocwprune.data.candidates import resolve
+from ocwprune.data.design import CALENDAR_KINDS, Design
+from ocwprune.data.limits import MIN_ROWS
+from ocwprune.data.scaling import Scale, input_scale, target_scale
+from ocwprune.errors import DataError, SettingsError, suggest
+from ocwprune.model.errors import Rows
+from ocwprune.model.families import FAMILIES, Family
+from ocwprune.model.network import Architecture
+from ocwprune.sampling.optimiser import Task
+from ocwprune.selection.settings import Settings
+
+Unit = tuple[str, ...]  # candidates with one verdict: a group, or just one
+
+_LONGEST_HIDDEN_LAG = 400
+
+
+@dataclass(frozen=True)
+class Problem:
+    design: Design
+    settings: Settings
+    keep: tuple[str, ...]
+    architecture: Architecture
+    scales: tuple[Scale, ...]  # one for each column of the design
+    target_scale: Scale
+
+    @classmethod
+    def scale(
+        cls,
+        design: Design,
+        settings: Settings,
+        keep: Iterable[str] = (),
+        training: np.ndarray | slice = slice(None),
+    ) -> Self:
+        """Choose the family, transforms and scaling, from the `training` rows alone."""
+        target, y = design.recipe.target, design.y[training]
+        two_valued = np.isin(design.y, (design.y.min(), design.y.max())).all()
+        family = settings.family or ("binary" if two_valued else "gaussian")
+        architecture = Architecture(settings.activation, settings.bound, family)
+        owners = [each for each in design.recipe.candidates for _ in each.columns]
+        _check_transforms(settings, {target, *(each.source for each in owners if each.source)})
+
+        shapes: dict[tuple, Scale] = {}  # every lag of a column is bent in the same way
+        scales = []
+        for owner, values in zip(owners, design.x, strict=True):
+            key = (owner.source, owner.kind, owner.window)
+            if key not in shapes:
+                kind = settings.transform_of(owner.source, owner.source == target)
+                measured = owner.kind in ("value", "sum", "mean")
+                shapes[key] = input_scale(values[training], kind if measured else "none")
+            scales.append(shapes[key].standardising(values[training]))
+
+        if family == "gaussian":
+            pilot = (scale.forward(x[training]) for scale, x in zip(scales, design.x, strict=True))
+            scale = target_scale(y, settings.transform_of(target, True), pilot)
+            for column in _target_lags(design):
+                scales[column] = scale.standardising(design.x[column, training])
+        elif family == "binary" and two_valued:
+            scale = Scale(anchor=float(design.y.min()), width=float(np.ptp(design.y)))
+        else:
+            scale = Scale()
+        FAMILIES[family].check(scale.forward(design.y))
+        return cls(design, settings, resolve(design, keep), architecture, tuple(scales), scale)
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.architecture.family]
+
+    @cached_property
+    def x(self) -> np.ndarray:
+        return self.scaled(self.design.x, range(len(self.scales)))
+
+    @cached_property
+    def y(self) -> np.ndarray:
+        return self.target_scale.forward(self.design.y)
+
+    def scaled(self, values: np.ndarray, positions: Iterable[int]) -> np.ndarray:
+        out = np.empty(values.shape)
+        for row, position in enumerate(positions):
+            out[row] = self.scales[position].forward(values[row])
+        return out
+
+    def natural(self, output: np.ndarray) -> np.ndarray:
+        """Turn the network's output into the target's units."""
+        return self.target_scale.inverse(self.family.mean(output))
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        """Every unit, with overlapping groups merged."""
+        unit_of = {name: {name} for name in self.design.candidates}
+        for group in self.settings.groups:
+            merged = set().union(*(unit_of[name] for name in resolve(self.design, group)))
+            unit_of |= dict.fromkeys(merged, merged)
+        return list(dict.fromkeys(self.ordered(unit) for unit in unit_of.values()))
+
+    @cached_property
+    def free_units(self) -> list[Unit]:
+        """The units that may be pruned."""
+        return [unit for unit in self.units if set(self.keep).isdisjoint(unit)]
+
+    @cached_property
+    def forced(self) -> tuple[str, ...]:
+        return self.without(self.design.candidates, self.free_units)
+
+    def units_in(self, inputs: Sequence[str]) -> list[Unit]:
+        return [unit for unit in self.free_units if unit[0] in inputs]
+
+    def ordered(self, names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(set(names), key=lambda name: self.design.positions_of([name])[0]))
+
+    def without(self, inputs: Iterable[str], units: Iterable[Unit]) -> tuple[str, ...]:
+        gone = {name for unit in units for name in unit}
+        return tuple(name for name in inputs if name not in gone)
+
+    def is_calendar(self, unit: Unit) -> bool:
+        return any(self.design.candidates[name].kind in CALENDAR_KINDS for name in unit)
+
+    @cached_property
+    def target_lags(self) -> dict[int, int]:
+        """The columns that hold the target's own past, and their lags."""
+        return _target_lags(self.design)
+
+    @cached_property
+    def overlap(self) -> int:
+        """Over how many steps a forecast's errors are bound to be correlated."""
+        nearest = min(self.target_lags.values(), default=1)
+        return max(self.design.recipe.horizon or 1, nearest) - 1
+
+    @cached_property
+    def _known(self) -> np.ndarray:
+        return np.isfinite(self.design.x)
+
+    def complete(self, inputs: Iterable[str]) -> np.ndarray:
+        """Return the rows in which all these inputs are known."""
+        return np.flatnonzero(self._known[self.design.positions_of(inputs)].all(axis=0))
+
+    def layout(self, rows: np.ndarray) -> Rows:
+        return Rows(self.design.step[rows], self.design.site[rows])
+
+    def task(self, inputs: Sequence[str], rows: np.ndarray) -> Task:
+        if rows.size < MIN_ROWS:
+            raise DataError(
+                f"Only {rows.size} of {self.y.size:,} rows hold all {len(inputs)} inputs of this "
+                f"round, and at least {MIN_ROWS} are needed. Use fewer lags, or leave the gappiest "
+                "columns out with inputs=."
+            )
+        x = self.x[self.design.positions_of(inputs)].take(rows, axis=1)
+        return Task(x, self.y[rows], self.architecture)
+
+
+def _check_transforms(settings: Settings, columns: set[str]) -> None:
+    for name in settings.transform if isinstance(settings.transform, dict) else ():
+        if name not in columns:
+            raise SettingsError(
+                f"transform= names {name!r}, which is not in use. {suggest(name, sorted(columns))}"
+            )
+
+
+def _target_lags(design: Design) -> dict[int, int]:
+    """Find the target's lags, also those that the user made by shifting it before the call."""
+    lags, y = {}, design.y
+    reach = min(_LONGEST_HIDDEN_LAG, y.size // 2)
+    for each in design.recipe.candidates:
+        column = design.columns[each.columns[0]]
+        if each.kind not in ("value", "sum", "mean") or not design.recipe.ordered:
+            continue
+        if each.source == design.recipe.target:
+            lags[column] = each.lag or 1
+        elif not each.lag:
+            values = design.x[column]
+            # A rare value pins the lag down, where a zero would match at any.
+            row = reach + int(np.argmax(np.nan_to_num(values[reach:], nan=-np.inf)))
+            for lag in np.flatnonzero(y[row - reach : row][::-1] == values[row])[:30] + 1:
+                differs = np.isfinite(values[lag:]) & (values[lag:] != y[:-lag])
+                if differs.mean() < 0.5 * np.mean(np.diff(y) != 0):  # gaps spoil some rows
+                    lags[column] = int(lag)
+                    break
+    return lags

@@ -1,0 +1,111 @@
+"""A network's optimum and error model for a set of inputs, found without sampling."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ocwprune.model.errors import ErrorModel, Rows, detect_errors
+from ocwprune.model.weights import Weights
+from ocwprune.sampling import sizing
+from ocwprune.sampling.optimiser import Optimum, Task, optimise
+from ocwprune.selection.calendar import Calendar
+from ocwprune.selection.problem import Problem
+
+
+@dataclass(frozen=True)
+class QuickFit:
+    inputs: tuple[str, ...]
+    rows: np.ndarray
+    layout: Rows
+    optimum: Optimum
+    errors: ErrorModel
+
+    @property
+    def weights(self) -> Weights:
+        return self.optimum.weights
+
+    @cached_property
+    def jacobian(self) -> np.ndarray:
+        return self.optimum.jacobian()
+
+
+class QuickFitter:
+    """Fits with the optimiser. Only `method="effects"` models the errors."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.models_errors = (
+            problem.settings.method == "effects" and problem.architecture.family == "gaussian"
+        )
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        return Calendar(self.problem)
+
+    def fit(
+        self,
+        inputs: Sequence[str],
+        start: Weights | None = None,
+        *,
+        rows: np.ndarray | None = None,
+        most_nodes: int | None = sizing.MOST_NODES,
+        eager: bool = False,
+        iterations: int = 40,
+    ) -> QuickFit:
+        """Fit from `start`, then resize up to `most_nodes` unless that is None."""
+        problem, fixed = self.problem, self.problem.settings.hidden
+        rows = problem.complete(inputs) if rows is None else rows
+        task, layout = problem.task(inputs, rows), problem.layout(rows)
+        if start is None or start.hidden == 0 or not inputs:
+            start = sizing.linear_weights(task)
+        task, errors = self._with_errors(task, start, rows, layout)
+        best = optimise(task, start, iterations)
+        if most_nodes is not None:
+            best = (
+                sizing.with_nodes(best, fixed) if fixed else sizing.resize(best, most_nodes, eager)
+            )
+            if self.models_errors:
+                task, errors = self._with_errors(task, best.weights, rows, layout)
+                best = optimise(task, best.weights, iterations)
+        return QuickFit(tuple(inputs), rows, layout, best, errors)
+
+    def refit(self, fit: QuickFit, inputs: Sequence[str], **options: object) -> QuickFit:
+        """Fit other inputs, starting from the weights of `fit`."""
+        return self.fit(inputs, self.carry(fit, inputs), **options)  # type: ignore[arg-type]
+
+    def carry(self, fit: QuickFit, inputs: Sequence[str]) -> Weights:
+        """Move weights to other inputs. A dropped input hands its work to those that follow it."""
+        problem, weights = self.problem, fit.weights
+        old, new = (problem.design.positions_of(each) for each in (fit.inputs, inputs))
+        mapping = np.equal.outer(new, old).astype(float)
+        dropped = ~mapping.any(axis=0)
+        if dropped.any() and new:
+            heirs = np.nan_to_num(problem.x[new].take(fit.rows, axis=1))
+            gram = heirs @ heirs.T + 1e-4 * fit.rows.size * np.eye(len(new))
+            mapping[:, dropped] = np.linalg.solve(gram, heirs @ fit.optimum.task.x[dropped].T)
+        limit = 0.98 * problem.architecture.bound
+        return weights.with_layers(
+            input_weights=np.clip(mapping @ weights.input_weights, -limit, limit)
+        )
+
+    def _with_errors(
+        self, task: Task, weights: Weights, rows: np.ndarray, layout: Rows
+    ) -> tuple[Task, ErrorModel]:
+        if not self.models_errors:
+            return task, ErrorModel()
+        problem, output = self.problem, task.output(weights)
+        residual, smooth_terms = self.calendar.removed_from(task.y - output, rows)
+        # Filtering errors that feed back into the inputs would bias the weights (Hansen and
+        # Hodrick, 1980). There the target's lags take their share, and intervals widen for the rest.
+        serial = problem.design.recipe.ordered and not (problem.target_lags or problem.overlap)
+        errors, whitening = detect_errors(
+            residual,
+            output,
+            layout,
+            serial=serial,
+            smooth_terms=smooth_terms,
+            floods=problem.target_scale.kind != "none",
+        )
+        return replace(task, whitening=whitening), errors

@@ -1,0 +1,58 @@
+"""Pairs of pruned inputs that matter only together, so that neither passes a test alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ocwprune.model import basis
+from ocwprune.model.whitening import whiten_transposed
+from ocwprune.selection.problem import Unit
+from ocwprune.selection.review.score import ScoreTests
+
+_SHARES = {"product": 0.04, "scaling": 0.015, "difference": 0.02}  # of alpha, over all pairs
+_MOST_CELLS = 3e7
+
+
+def best_pair(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Unit, ...]]:
+    """Screen every pair at once by matrix products, then test the best of each kind exactly.
+
+    `units` come likeliest first. The p-value allows for the number of pairs.
+    """
+    rows = tests.fit.rows
+    units = [unit for unit in units if len(tests.shapes(unit).positions) == 1]
+    units = units[: int(_MOST_CELLS / rows.size)]
+    if len(units) < 2:
+        return 1.0, ()
+    shapes = [tests.shapes(unit) for unit in units]
+    pairs = len(units) * (len(units) - 1) / 2
+    pull = whiten_transposed(tests.residual, tests.whitening)
+    risen = np.concatenate([each.risen(rows) for each in shapes])
+    found = []
+
+    for kind, other in (("product", risen), ("scaling", basis.hump(risen))):
+        scores = (risen * pull) @ other.T
+        first, second = _largest(scores**2 / ((risen * pull) ** 2 @ (other**2).T + 1e-300))
+        share = _SHARES[kind] / pairs / (2 if kind == "scaling" else 1)
+        found.append(
+            (tests.test((risen[first] * other[second])[None], [(share, [0])]), first, second)
+        )
+
+    # Two close inputs whose difference matters each look like noise without the other.
+    lines = np.concatenate([tests.straight(each) for each in shapes])
+    cleared = tests.whitening.apply(lines)
+    cleared -= (cleared @ tests.basis.T) @ tests.basis
+    cleared /= np.linalg.norm(cleared, axis=1, keepdims=True) + 1e-12
+    alone, close = cleared @ tests.residual, np.clip(cleared @ cleared.T, -0.99999, 0.99999)
+    joint = (alone**2 + alone[:, None] ** 2 - 2 * close * alone * alone[:, None]) / (1 - close**2)
+    eligible = np.triu(np.abs(close) > 0.5, 1)
+    if eligible.any():
+        first, second = _largest(joint * eligible)
+        share = _SHARES["difference"] / eligible.sum()
+        found.append((tests.test(lines[[first, second]], [(share, [0, 1])]), first, second))
+    p_value, first, second = min(found)
+    return p_value, (units[first], units[second])
+
+
+def _largest(statistics: np.ndarray) -> tuple[int, int]:
+    np.fill_diagonal(statistics, -1)
+    return divmod(int(np.argmax(statistics)), len(statistics))

@@ -1,0 +1,65 @@
+"""The curves by which a unit could matter, whether or not it is in the network."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ocwprune.model import basis
+from ocwprune.selection.problem import Problem, Unit
+
+DEGREES = 8
+
+
+class Shapes:
+    """A unit's columns over the whole record, with gaps at the mean."""
+
+    def __init__(self, problem: Problem, unit: Unit) -> None:
+        design = problem.design
+        self.positions = design.positions_of(unit)
+        self._problem = problem
+        self._phases, self._smooth = [], []
+        for name in unit:
+            positions = design.positions_of([name])
+            if design.candidates[name].kind in ("circular", "season", "daily cycle"):
+                self._phases.append(np.nan_to_num(np.arctan2(*design.x[positions])))
+            elif not _is_two_valued(design.x[positions[0]]):
+                self._smooth.append(self.positions.index(positions[0]))
+        self.is_target_lag = all(at in problem.target_lags for at in self.positions)
+
+    def straight(self, rows: np.ndarray) -> np.ndarray:
+        """Return the columns themselves, with NaN where missing."""
+        return self._problem.x[self.positions].take(rows, axis=1)
+
+    @cached_property
+    def _risen(self) -> np.ndarray:
+        return basis.rise(np.nan_to_num(self._problem.x[self.positions]))
+
+    @cached_property
+    def _angles(self) -> list[np.ndarray]:
+        return [basis.rank_angle(self._risen[column]) for column in self._smooth]
+
+    @cached_property
+    def is_site_level(self) -> bool:
+        same_site = np.diff(self._problem.design.site) == 0
+        changes = np.abs(np.diff(self._problem.x[self.positions])) > 0
+        return len(self._problem.design.sites) > 1 and not (changes & same_site).any()
+
+    def risen(self, rows: np.ndarray) -> np.ndarray:
+        return self._risen.take(rows, axis=1)
+
+    def humps(self, rows: np.ndarray) -> np.ndarray:
+        """Return the curves of degree 2."""
+        second = [basis.harmonics(phase[rows], 2)[2:] for phase in self._phases]
+        return np.concatenate([basis.hump(self.risen(rows)[self._smooth]), *second])
+
+    def bends(self, rows: np.ndarray, degree: int = DEGREES) -> np.ndarray:
+        """Return the curves of each degree from 3 up, as (degrees, curves, rows)."""
+        parts = [basis.waves(angle[rows], degree)[2:, None] for angle in self._angles]
+        for phase in self._phases:
+            parts.append(basis.harmonics(phase[rows], degree).reshape(degree, 2, -1)[2:])
+        return np.concatenate([np.empty((degree - 2, 0, rows.size)), *parts], axis=1)
+
+
+def _is_two_valued(values: np.ndarray) -> bool:
+    low, high = np.nanmin(values), np.nanmax(values)
+    return not ((values > low) & (values < high)).any()

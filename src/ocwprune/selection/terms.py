@@ -1,0 +1,62 @@
+"""A round's terms as tests and as a table: which of them exclude 0, and by how much."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ocwprune.model.effects import SHARES, Effects
+from ocwprune.selection import intervals
+
+REPORTED_MASS = 0.95
+TERM_TYPES = dict.fromkeys(("column", "term", "partner", "detail"), "str") | {"shown": "bool"}
+_MATERIAL = 0.2  # of a column's largest term; bounded weights bend even a straight line a little
+
+
+def term_shares(effects: Effects) -> np.ndarray:
+    """Return each term's part of its column's chance of a false alarm."""
+    counts = Counter((term.column, term.kind) for term in effects.terms)
+    return np.array([SHARES[term.kind] / counts[term.column, term.kind] for term in effects.terms])
+
+
+def term_table(
+    columns: Sequence[str],
+    ocw: np.ndarray,
+    effects: Effects,
+    design_effects: tuple[np.ndarray, np.ndarray],
+    smooth: bool,
+) -> pd.DataFrame:
+    """Return each column's OCW, its trend, and every further term that it clearly shows."""
+    owner = np.array([term.column for term in effects.terms], int)
+    factor, freedom = (each[owner] for each in design_effects)
+    mean, spread = effects.natural.mean(axis=0), effects.natural.std(axis=0) + 1e-300
+    clear = intervals.tail_mass(mean / spread / np.sqrt(factor), freedom) < 0.01 * term_shares(
+        effects
+    )
+    largest = np.zeros(len(columns))
+    np.maximum.at(largest, owner, np.abs(mean) * clear)
+    shown = clear & (np.abs(mean) >= _MATERIAL * largest[owner])
+    listed = shown.copy()
+    listed[effects.trends] = True
+
+    bounds = intervals.widened(
+        effects.natural[:, listed], factor[listed], freedom[listed], REPORTED_MASS
+    )
+    ocw_bounds = (intervals.modal_hdi if smooth else intervals.hdi)(ocw, REPORTED_MASS)
+    terms = [term for term, wanted in zip(effects.terms, listed, strict=True) if wanted]
+    lower, upper = np.concatenate([ocw_bounds, bounds], axis=1)
+    blank = [""] * len(columns)
+    return pd.DataFrame(
+        {
+            "column": [*columns, *(columns[term.column] for term in terms)],
+            "term": ["ocw"] * len(columns) + [term.kind for term in terms],
+            "partner": blank
+            + [columns[term.partner] if term.partner >= 0 else "" for term in terms],
+            "detail": blank + [term.detail for term in terms],
+            "estimate": np.r_[ocw.mean(axis=0), mean[listed]],
+            "lower": lower,
+            "upper": upper,
+            "shown": np.r_[np.zeros(len(columns), bool), shown[listed]],
+        }
+    ).astype(TERM_TYPES)
