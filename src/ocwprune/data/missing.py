@@ -55,7 +55,7 @@ def doubtful_codes(table: pd.DataFrame) -> dict[str, float]:
         return {}
     found = {}
     for _, name, values in _numeric_columns(table):
-        values = values[np.isfinite(values)]
+        values = _finite(values)
         if values.size and (code := _odd_low(values) or _odd_high(values) or _spike(values)):
             found[name] = float(f"{code:.7g}") if code % 1 else float(code)
     return found
@@ -77,6 +77,11 @@ def _numeric_columns(table: pd.DataFrame) -> Iterator[tuple[int, str, np.ndarray
             yield position, str(name), column.to_numpy(dtype=float, na_value=np.nan)
 
 
+def _finite(values: np.ndarray) -> np.ndarray:
+    finite = np.isfinite(values)
+    return values if finite.all() else values[finite]
+
+
 def _equals(values: np.ndarray, code: float) -> np.ndarray:
     # A code that was once stored in single precision is no longer exact.
     return (values == code) | (values == float(np.float32(code)))
@@ -91,7 +96,10 @@ def _is_usual(value: float) -> bool:
 
 def _usual_codes(values: np.ndarray) -> list[float]:
     """Peel usual codes off both ends, and keep those that lie well outside what is left."""
-    rest, peeled = values[np.isfinite(values)], list[float]()
+    extremes = np.fmin.reduce(values), np.fmax.reduce(values)
+    if not any(abs(end) >= 99 and (np.isinf(end) or _is_usual(end)) for end in extremes):
+        return []
+    rest, peeled = _finite(values), list[float]()
     while rest.size and (ends := [end for end in {rest.min(), rest.max()} if _is_usual(end)]):
         peeled += ends
         if len(peeled) > 8:  # so many are data, in very small units
@@ -142,7 +150,7 @@ def _odd_low(values: np.ndarray) -> float | None:
 def _odd_high(values: np.ndarray) -> float | None:
     """Find a maximum that recurs far above the rest."""
     highest = values.max()
-    if highest <= 0 or not _looks_typed(highest) or (values == highest).sum() < 3:
+    if highest <= 1 or not _looks_typed(highest) or (values == highest).sum() < 3:
         return None
     rest = values[values < highest]
     if not rest.size or highest < 2.5 * rest.max() - 1.5 * min(rest.min(), 0):

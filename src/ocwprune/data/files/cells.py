@@ -7,19 +7,20 @@ from functools import lru_cache
 # Always a gap. "None" is absent because it is a common level of a category.
 BLANKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NULL", "null", "<NA>", "#N/A")
 # A gap only among numbers.
-GAP = re.compile(r"[-\u2013\u2014.?*/]+|n/?a|n\.a\.|<na>|-?nan|null|none|missing|m|#\S+", re.I)
+GAP = re.compile(r"[-\u2013\u2014.?*/]+|n/?a|n\.a\.|<na>|-?nan|null|none|missing|mm?|#\S+", re.I)
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE = re.compile(
     rf"(?:\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|\d{{4}}[-/]\d\d?|\d\d?/\d{{4}}|\d{{8}}(?=[T ]\d)"
-    rf"|(?:\d{{1,4}}[- /]?)?{_MONTH}[- /]?(?:\d\d?,?[- /])?\d{{2,4}})(?:[T ,_:]+\d.*)?",
+    rf"|(?:\d{{1,4}}[- /]?)?{_MONTH}[- /]?(?:\d\d?,?[- /])?\d{{2,4}})"
+    r"(?:(?:,? +|[T_:])\d\d(?:\d\d)?|(?:,? +|[T_:])\d\d?:\d\d[\w:.+ -]*)?",
     re.I,
 )
 CLOCK = re.compile(
     r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(z|utc|gmt|[-+]\d\d(?::?\d\d)?)?", re.I
 )
 _NUMBER = re.compile(
-    r"[<>(]?[-+\u2212]?(?:[.,]?\d[\d.,'\s]*(?:e[-+]?\d+)?|inf(?:inity)?)[-)%]?", re.I
+    r"[<>(]?[-+\u2212]?(?:[.,]?\d(?:[\d.,']|\s(?=\d{3}))*(?:e[-+]?\d+)?|inf(?:inity)?)[-)%]?", re.I
 )
 
 

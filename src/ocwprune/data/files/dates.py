@@ -1,6 +1,7 @@
 """Turn one column of dates, or the parts of a date, into times."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,9 @@ from ocwprune.data.files.cells import CLOCK
 from ocwprune.data.files.options import ReadOptions
 from ocwprune.errors import DataError, SettingsError
 
+FIXED_WIDTH = re.compile(
+    r"(?:\d{4}[-/.]\d\d[-/.]\d\d|\d\d[-/.]\d\d[-/.]\d{4})(?:[T ]\d\d:\d\d(?::\d\d)?)?", re.ASCII
+)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d.*")
 # Days are matched after every run of punctuation has become one space.
 _PLAIN_FORMATS = ("%Y %m %d", "%Y%m%d", "%Y %m", "%m %Y")
@@ -37,13 +41,47 @@ def parse_dates(column: pd.Series, options: ReadOptions) -> pd.Series:
     return _from_text(column, options)
 
 
+def parse_fixed_width(cells: np.ndarray, dayfirst: bool | None) -> np.ndarray | None:
+    """Parse bytes quickly, by moving them into ISO order. None leaves them to `parse_dates`."""
+    first = cells[0].decode(errors="replace")
+    letters = np.ascontiguousarray(cells).view(np.uint8).reshape(len(cells), -1)
+    if not FIXED_WIDTH.fullmatch(first) or (np.strings.str_len(cells) != len(first)).any():
+        return None
+    orders = {True: [(6, 3, 0)], False: [(6, 0, 3)], None: [(6, 3, 0), (6, 0, 3)]}[dayfirst]
+    readings = []
+    for year, month, day in [(0, 5, 8)] if first[:4].isdigit() else orders:
+        iso = cells
+        if not first[4] == first[7] == "-":
+            moved = letters[:, : len(first)].copy()
+            for to, source, size in ((0, year, 4), (5, month, 2), (8, day, 2)):
+                field = f"V{size}"  # one element a row copies faster than a few
+                moved[:, to : to + size].view(field)[:] = letters[:, source : source + size].view(
+                    field
+                )
+            moved[:, 4] = moved[:, 7] = ord("-")
+            iso = moved.view(f"S{len(first)}").ravel()
+        with suppress(ValueError):
+            readings.append(iso.astype("M8[us]"))
+    return readings[0] if len(readings) == 1 else None
+
+
 def from_parts(year: pd.Series, month: pd.Series | int, day: pd.Series | int) -> pd.Series:
     """Return dates, with NaT where the parts name no day."""
-    valid = year.between(1, 9999) & (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
-    valid &= (year == np.floor(year)) & (month == np.floor(month)) & (day == np.floor(day))
-    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(int).astype("M8[M]")
-    days = months.astype("M8[D]") + np.where(valid, day - 1, 0).astype(int)
-    return pd.Series(days.astype("M8[us]"), year.index).where(valid & (days < months + 1))
+    parts = [np.asarray(part) for part in (year, month, day)]
+    valid = np.ones(len(year), bool)
+    for part, highest in zip(parts, (9999, 12, 31), strict=True):
+        valid &= (
+            (part >= 1) & (part <= highest) & (part.dtype.kind != "f" or part == np.floor(part))
+        )
+    if not valid.all():
+        parts = [np.where(valid, part, 1) for part in parts]
+    years, months, days = (part.astype(np.int64, copy=False) for part in parts)
+    # Looking up each month's first day is quicker than working it out for every row.
+    starts = np.arange(-1970 * 12, (10_001 - 1970) * 12).astype("M8[M]").astype("M8[us]")
+    position = years * 12 + months - 1
+    dates = starts[position] + (days - 1) * np.timedelta64(86_400_000_000, "us")
+    dates[~valid | (dates >= starts[1:][position])] = np.datetime64("NaT", "us")
+    return pd.Series(dates, year.index, copy=False)
 
 
 def add_seconds(dates: pd.Series, seconds: pd.Series | np.ndarray) -> pd.Series:
@@ -119,7 +157,10 @@ def _parse_days(written: pd.Series, name: str, dayfirst: bool | None) -> pd.Seri
         return pd.Series(pd.NaT, written.index, dtype="M8[us]")
     form, best = max(readings.items(), key=lambda reading: reading[1].count())
     for rival in readings.values():
-        if rival.count() == best.count() == len(days) and (differs := rival != best).any():
+        if (
+            rival.count() == best.count()
+            and (differs := (rival - best).abs() > pd.Timedelta(0)).any()
+        ):
             row = differs.idxmax()
             raise DataError(
                 f"The dates in {name!r} fit more than one order: {written[row].strip()!r} may be "

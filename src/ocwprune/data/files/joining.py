@@ -34,7 +34,8 @@ def read_tables(paths: Sequence[str | os.PathLike[str]], **options: Any) -> pd.D
     notes = [f"{path}: {note}" for path, table in tables.items() for note in table.attrs["notes"]]
     attrs = {key: value for table in tables.values() for key, value in table.attrs.items()}
     step = _shared("steps", {path: _step(path, table, site) for path, table in tables.items()})
-    _shared("kinds of time", {path: _kind_of_time(table) for path, table in tables.items()})
+    zones = {path: "a time zone" if t.index.tz else "no time zone" for path, t in tables.items()}
+    _shared("kinds of time", zones)
     if step in _PERIODS:
         _align_stamps(tables, _PERIODS[step][0], notes)
     calendars = {table.attrs.get("calendar") for table in tables.values()}
@@ -48,6 +49,8 @@ def read_tables(paths: Sequence[str | os.PathLike[str]], **options: Any) -> pd.D
 def _step(path: str, table: pd.DataFrame, site: str | None) -> str:
     """Describe a file's usual step, after checking that its times can serve as a key."""
     if not isinstance(table.index, pd.DatetimeIndex):
+        if calendar := table.attrs.get("calendar"):
+            raise DataError(f"{path} has a {calendar} calendar. Merge such files with xarray.")
         raise DataError(f"{path} has no dates to join on. Pass time= to name their column.")
     times = table.index.to_series(index=range(len(table)))
     sites = table[site].to_numpy() if site in table else pd.Series(0, times.index)
@@ -72,12 +75,6 @@ def _step(path: str, table: pd.DataFrame, site: str | None) -> str:
     return next(
         (name for name, (_, low, high) in _PERIODS.items() if low <= days <= high), str(step)
     )
-
-
-def _kind_of_time(table: pd.DataFrame) -> str:
-    if table.attrs.get("calendar") == "360_day":
-        return "a 360-day calendar"
-    return "a time zone" if table.index.tz else "no time zone"
 
 
 def _shared(what: str, by_file: dict[str, str]) -> str:

@@ -10,14 +10,14 @@ from ocwprune.data.files.cells import CLOCK, Cell, classify
 type Row = list[str]
 
 _UNIT_WORD = (
-    r"(?:[kcmµμunhd]?(?:m|g|l|s|w|j|pa|v|mol|bar)|[cfk]|deg(?:rees?)?_?[cfk]?|celsius|h|hr|d|day"
-    r"|yr|min|sec|cfs|cms|cumecs?|ft|in|inch(?:es)?|met(?:er|re)s?|pp[mbt]|[nf][tn]u|psu|percent"
+    r"(?:[kcmµμunhd]?(?:m|g|l|s|w|j|pa|v|mol|bar)|[cfk]|deg(?:rees?)?_?[cfkt]?|celsius|h|hr|d|day"
+    r"|yr|mo|dy|mn|min|sec|cfs|cms|cumecs?|ft|in|inch(?:es)?|met(?:er|re)s?|pp[mbt]|[nf][tn]u|psu|percent"
     r"|mph|knots?|ha|t|volts|units?|avg|smp|tot|max|ts|rn|utc|yyyy|dd|hh|ss)"
 )
 _UNIT = re.compile(rf"[(\[].*[)\]]|\d+[sdn]|(?:{_UNIT_WORD}(?![a-z])|[\W\d²³])+", re.I)
 _TIME_WORD = re.compile(r"dat[eu]|time|year|zeit|fecha", re.I)
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|mean|average|min(imum)?|max(imum)?):?", re.I)
-_RUN_WITHOUT_HEADER = 8  # this many data rows in a row are not part of a preamble
+_RUN_PAST_PREAMBLE = 8  # this many data rows in a row are not part of a preamble
 
 
 @dataclass(frozen=True)
@@ -134,51 +134,59 @@ def _find_shape(rows: list[Row]) -> Shape | None:
 def _find_header(
     rows: list[Row], data: list[int], shape: Shape, spaced: bool
 ) -> tuple[int | None, int]:
-    """Return the best header above the first data row that has one, and that data row."""
-    previous, run = -1, list[int]()
-    for start in data:
-        between = [i for i in range(previous + 1, start) if any(rows[i])]
-        ranks = [(rank, i) for i in between if (rank := _header_rank(rows[i], shape, spaced))]
-        # "Latitude,45.4" under "Station,Mill" is more preamble, if a real header follows.
-        if ranks and not _is_metadata(rows[start], shape):
-            return max(ranks)[1], start
-        run = [start] if between and len(run) < 3 else [*run, start]
-        if len(run) >= _RUN_WITHOUT_HEADER:
+    """Return the header, if there is one, and the first row of data."""
+    header, previous, run = None, -1, list[int]()
+    for position, start in enumerate(data):
+        between = range(previous + 1, start)
+        found = _best_header(rows, between, shape, spaced)
+        if found is not None and _is_metadata(rows[start], shape):
+            continue  # "Latitude,45.4" under "Station,Mill" is more preamble
+        if header is None:
+            restart = found is not None or (len(run) < 3 and any(any(rows[i]) for i in between))
+        else:  # a little table about the station may stand above the record, a blank line apart
+            is_new = found is not None and rows[found] != rows[header]
+            apart = not all(any(rows[i]) for i in between)
+            restart = is_new and apart and len(data) - position > len(run)
+        if restart:
+            header, run = found, []
+        run.append(previous := start)
+        if len(run) >= _RUN_PAST_PREAMBLE:
             break
-        previous = start if not ranks else previous
-    return None, run[0]
+    return header, run[0] if run else data[0]
 
 
 def _is_metadata(row: Row, shape: Shape) -> bool:
     return len(row) < min(shape.width, 3) and classify(row[0]) is Cell.WORD
 
 
-def _header_rank(row: Row, shape: Shape, spaced: bool) -> tuple[int, ...] | None:
-    """Rank a row as the header, against titles, units and group names; None if it cannot be."""
-    names = header_names(row, shape, spaced)
-    named = [name for name in names if name]
-    unnamed = [i for i in shape.filled if i and not any(names[i : i + 1])]
-    if (
-        not named
-        or len(unnamed) > len(shape.filled) // 4
-        or len(names) <= max(shape.filled, default=0)
-    ):
-        return None
-    if spaced and len(names) not in shape.widths:
-        return None
-    if is_comment(row) and len(names) not in shape.widths:
-        return None
-    return (
-        sum(bool(_UNIT.fullmatch(name)) for name in named) <= len(named) / 2,
-        len(names) in shape.widths,
-        not is_comment(row),
-        len(set(named)),
-        any(_TIME_WORD.search(name) and len(name) < 25 for name in named),
-    )
+def _best_header(rows: list[Row], among: range, shape: Shape, spaced: bool) -> int | None:
+    """Tell the header from titles, units and group names."""
+    ranked, words_below = [], False
+    for position in reversed([i for i in among if any(rows[i])]):
+        row = rows[position]
+        names = header_names(row, shape, spaced)
+        named = [name for name in names if name]
+        units = sum(bool(_UNIT.fullmatch(name)) for name in named)
+        is_units = units > len(named) / 2
+        # Rows may omit their last cells, but prose and comments must not pass for a long header.
+        may_be_longer = not (spaced or is_comment(row) or words_below)
+        may_be_shorter = not spaced and len(names) < shape.width
+        words_below |= not (is_units or is_comment(row))
+        unnamed = [i for i in shape.filled if i and not any(names[i : i + 1])]
+        if (
+            len(names) > max(shape.filled, default=0)
+            and len(unnamed) <= len(shape.filled) // 4
+            and (len(names) in shape.widths or may_be_longer or may_be_shorter)
+            and named
+            and Cell.DATE not in map(classify, named)
+        ):
+            fits = (not is_units, len(names) == shape.width, not is_comment(row))
+            timed = any(_TIME_WORD.search(name) and len(name) < 25 for name in named)
+            ranked.append((fits, len(set(named)), timed, -units * is_units, position))
+    return max(ranked)[-1] if ranked else None
 
 
 def _is_units(row: Row) -> bool:
-    words = [cell for cell in row if classify(cell) is Cell.WORD]
-    values = [cell for cell in row if classify(cell) in (Cell.NUMBER, Cell.DATE) and cell != "1"]
-    lone_metres = "m" in row  # also a spelling of "missing"
-    return not values and bool(words or lone_metres) and all(map(_UNIT.fullmatch, words))
+    cells = [cell for cell in row if cell and cell != "1"]
+    valued = any(classify(cell) in (Cell.NUMBER, Cell.DATE) for cell in cells)
+    return bool(cells) and not valued and all(map(_UNIT.fullmatch, cells))

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     import xarray as xr
 
 MAX_WIDE_COLUMNS = 10_000
-_SYNONYMS = {"365_day": "noleap", "366_day": "all_leap"}
 
 
 def read_netcdf(path: Path, engine: str, options: ReadOptions) -> pd.DataFrame:
@@ -83,7 +82,7 @@ def dataset_to_table(ds: "xr.Dataset", site: str | None = None) -> pd.DataFrame:
     left_out = [repr(name) for name in ds.data_vars if name not in (*series, time, site)]
     table.attrs["notes"] = [f"Left out {', '.join(left_out)}: not series."] if left_out else []
     if time is not None:
-        times = _to_datetimes(ds[time].to_numpy(), table.attrs)
+        times = _to_index(ds[time].to_numpy(), table.attrs)
         table.index = times[np.arange(height) % len(times)].rename(time)
     return table
 
@@ -140,31 +139,14 @@ def _choose_station(ds: "xr.Dataset", station: str) -> "xr.Dataset":
     raise SettingsError(f"There is no station {station!r}. {suggest(station, known)}")
 
 
-def _to_datetimes(times: np.ndarray, attrs: dict[Any, Any]) -> pd.DatetimeIndex:
-    """Give a model calendar's dates real ones, one for one, and record the calendar."""
+def _to_index(times: np.ndarray, attrs: dict[Any, Any]) -> pd.Index:
+    """Index by real dates wherever a model's calendar has them, and record the calendar."""
+    import xarray as xr
+
     if times.dtype.kind == "M":
         return pd.DatetimeIndex(times)
-    calendar = attrs["calendar"] = _SYNONYMS.get(times[0].calendar, times[0].calendar)
-    year, month, day, day_of_year, seconds = np.array(
-        [
-            (t.year, t.month, t.day, t.dayofyr, 3600 * t.hour + 60 * t.minute + t.second)
-            for t in times
-        ]
-    ).T
-    months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
-    last_days = (months + 1).astype("M8[D]") - 1
-    days = months.astype("M8[D]") + (day - 1)
-    if len(np.unique(months)) == len(months):  # monthly or coarser
-        days = np.minimum(days, last_days)
-    elif calendar == "360_day":
-        # As xarray's convert_calendar(align_on="year") does.
-        years = months.astype("M8[Y]")
-        length = ((years + 1).astype("M8[D]") - years).astype(int)
-        days = years + (np.round(day_of_year * length / 360).astype(int) - 1).astype("m8[D]")
-        attrs["notes"].append("The 360 days of each model year are spread over the real year.")
-    elif (days > last_days).any():
-        raise DataError(
-            f"The {calendar!r} calendar has days that no real year has. Convert it first, with "
-            "xarray's ds.convert_calendar('noleap')."
-        )
-    return pd.DatetimeIndex(days.astype("M8[us]") + seconds.astype("m8[s]"))
+    index = xr.CFTimeIndex(times)
+    attrs["calendar"] = index.calendar
+    if index.calendar in ("360_day", "all_leap", "julian"):  # no real year has a 30 February
+        return index
+    return index.to_datetimeindex(unsafe=True, time_unit="us")

@@ -9,6 +9,7 @@ from ocwprune.data.files.cells import BLANKS, GAP
 from ocwprune.data.files.options import RawTable, ReadOptions
 from ocwprune.errors import DataError
 
+_DIGIT = re.compile(r"\d")
 _GROUPING = {".": ",", ",": "."}
 _SPELLING = {
     decimal: re.compile(
@@ -32,13 +33,21 @@ def tidy_column(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Se
     """Return a column as numbers or as trimmed text. Refuse numbers with stray words."""
     name = str(column.name)
     codes, levels = pd.factorize(column)  # each spelling is looked at once
-    spellings = pd.Series(levels, dtype=object).map(str).astype("str").str.strip()
+    spellings = (
+        pd.Series(levels, dtype=object).map(str).astype("str").str.strip().str.normalize("NFC")
+    )
     spellings = spellings.mask(spellings.isin([*BLANKS, *options.missing_words]))
 
     def spread(values: pd.Series) -> pd.Series:
         return pd.Series(values.array.take(codes, allow_fill=True), column.index, name=name)
 
-    if name in (*raw.identifiers, *options.text, options.site):
+    if len(spellings) <= 200:
+        raw.notes += _lookalikes(name, spellings.dropna().drop_duplicates())
+    if not any(map(_DIGIT.search, spellings.dropna())) or name in (
+        *raw.identifiers,
+        *options.text,
+        options.site,
+    ):
         return spread(spellings)
     # Cells that the parser has already made numbers of do not follow the file's decimal mark.
     parsed = pd.Series([x if isinstance(x, float) else None for x in levels], dtype=float)
@@ -72,3 +81,10 @@ def tidy_column(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Se
     if gaps.any():
         raw.notes.append(f"{name!r} holds {', '.join(map(repr, cells[gaps]))}, taken as missing.")
     return numbers
+
+
+def _lookalikes(name: str, levels: pd.Series) -> list[str]:
+    """Name levels such as "clay" and "Clay.". They are not merged: flags "e" and "E" differ."""
+    plain = levels.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    twins = levels[plain.duplicated(keep=False) & (plain.str.len() > 2)].tolist()
+    return [f"{name!r} has levels that look alike, and are kept apart: {twins}."] if twins else []

@@ -1,5 +1,6 @@
 """What the user can say about a file, and what every format's reader hands back."""
 
+import codecs
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, Self
@@ -24,7 +25,7 @@ class ReadOptions:
     date_format: str | None = None
     separator: str | None = None
     decimal: str | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str = "utf-8"
     text: Sequence[str] = ()
     sheet: str | None = None
     site: str | None = None
@@ -41,6 +42,10 @@ class ReadOptions:
         for name in ("missing", "names", "time", "text"):
             if isinstance(value := getattr(self, name), str | int | float) and value is not False:
                 object.__setattr__(self, name, [value])
+        try:
+            codecs.lookup(self.encoding)
+        except LookupError:
+            raise SettingsError(f"There is no encoding {self.encoding!r}. Try 'cp1252'.") from None
         if self.decimal not in (None, ".", ","):
             raise SettingsError(f"decimal must be '.' or ',', not {self.decimal!r}.")
         if self.separator is not None and len(self.separator) != 1:

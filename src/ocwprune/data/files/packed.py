@@ -25,7 +25,7 @@ def read_spreadsheet(path: Path, options: ReadOptions, rename: bool) -> RawTable
             hint = suggest(options.sheet, book.sheet_names)
             raise SettingsError(f"There is no sheet {options.sheet!r}. {hint}")
         names = book.sheet_names if options.sheet is None else [options.sheet]
-        sheets = {name: book.get_sheet_by_name(name) for name in names}
+        sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     except calamine.CalamineError as error:
         raise DataError(
             f"It cannot be read as a spreadsheet ({error}). Unpack it if it is an archive; "
@@ -41,7 +41,7 @@ def read_spreadsheet(path: Path, options: ReadOptions, rename: bool) -> RawTable
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
         map(_spell, row) for row in rows
     )
-    raw = read_text(text.getvalue(), replace(options, separator="\t"), rename)
+    raw = read_text(text.getvalue().encode(), replace(options, separator="\t"), rename)
     if len(sheets) > 1:
         raw.notes.insert(0, f"Read the longest sheet, {tallest!r}.")
     return raw

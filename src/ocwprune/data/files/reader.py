@@ -75,21 +75,20 @@ def _read_format(path: Path, options: ReadOptions, rename: bool) -> pd.DataFrame
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # tidy_column deals with a mix
         if mark in _SPREADSHEET_MARKS:
             return _interpret(read_spreadsheet(path, options, rename), options)
-        try:
-            return _interpret(read_text(_decode(path, options.encoding), options, rename), options)
-        except csv.Error as error:
-            raise DataError(f"It is not a table ({error}). Export it as CSV.") from None
+        return _interpret(_read_encoded(path, options, rename), options)
 
 
-def _decode(path: Path, encoding: str) -> str:
+def _read_encoded(path: Path, options: ReadOptions, rename: bool) -> RawTable:
     try:
-        return path.read_text(encoding=encoding)
-    except LookupError:
-        raise SettingsError(f"There is no encoding {encoding!r}. Try 'cp1252'.") from None
+        if options.encoding == "utf-8":
+            return read_text(path.read_bytes(), options, rename, path)
+        return read_text(path.read_text(options.encoding).encode(), options, rename)
+    except csv.Error as error:
+        raise DataError(f"It is not a table ({error}). Export it as CSV.") from None
     except UnicodeError:
         raise DataError(
-            f"It is not {encoding.removesuffix('-sig')} text. Unpack it if it is compressed, or "
-            "pass encoding= (files from Windows are often 'cp1252' or 'utf-16')."
+            f"It is not {options.encoding} text. Unpack it if it is compressed, or pass "
+            "encoding= (files from Windows are often 'cp1252' or 'utf-16')."
         ) from None
 
 

@@ -15,7 +15,7 @@ _PARTS = {
     "month": "month|mnth|mon|mo|mm|monat|mois|mes|mese|maand",
     "day": "day|dy|dd|da|tag|jour|d[ií]a|giorno|dag",
     "day of year": "doy|yday|jday|julian ?day|day ?of ?year",
-    "hour": "hour|hr|hh|hhmm|hrmn|time|stunde|heure|hora|uur",
+    "hour": "hour|hr|hh|hhmm|hrmn|time|stunde|heure|hora|uur|tid|(uhr)?zeit|tijd",
     "minute": "minute|min|mi|mn|mm",
     "second": "second|sec|ss",
 }
@@ -39,6 +39,8 @@ def index_by_time(raw: RawTable, options: ReadOptions) -> pd.Series | None:
             raise SettingsError(f"time={list(options.time)} holds no dates. Pass date_format=.")
         return None
     times, used = found
+    if table[used[0]].dtype.kind in "iuf" and 10_000 <= table[used[0]].iloc[0] < 100_000:
+        raw.notes.append(f"{used[0]!r} was read as a spreadsheet's count of days since 1900.")
     times = _add_time_of_day(times, offered, used, raw.notes, stated=bool(options.time))
     if times.hasnans:
         empty = table.isna().all(axis=1)
@@ -78,7 +80,8 @@ def _holds_dates(column: pd.Series) -> bool:
     cells, name = _sample(column), str(column.name)
     if cells.empty:
         return False
-    if _SURELY_DATE_NAME.fullmatch(name) and cells.between(10_000, 80_000).all():
+    is_date_name = _SURELY_DATE_NAME.fullmatch(name) or name.lower() == "time"
+    if is_date_name and cells.between(10_000, 80_000).all():  # a spreadsheet's count of days
         return True
     digits, named = len(f"{cells.median():.0f}"), _DATE_NAME.search(name)
     if digits not in (6, 8, 10, 12, 14) or (cells % 1).any():
