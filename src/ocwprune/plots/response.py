@@ -1,0 +1,117 @@
+"""How the target responds to one input, or to two together."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ocwprune.errors import SettingsError
+from ocwprune.plots import style
+from ocwprune.plots.candidates import named, outcome_name, require_kept, spread
+from ocwprune.plots.canvas import WIDTH, Canvas, figure_of
+from ocwprune.plots.dependence import Sweep, dependence, sweep
+from ocwprune.results.result import Result
+from ocwprune.selection.intervals import hdi
+from ocwprune.selection.terms import REPORTED_MASS
+
+_CURVE_DRAWS, _SURFACE_DRAWS = 120, 20
+
+
+def draw_response(result: Result, canvas: Canvas, inputs: Iterable[str] | str | None) -> Figure:
+    names = result.selected if inputs is None else _kept(result, inputs)
+    require_kept(result, names)
+    if len(names) == 1:
+        panels = [canvas.panel()]
+    elif canvas.ax:
+        raise SettingsError(f"ax= holds one curve, not {len(names)}. Name one input in inputs=.")
+    else:
+        across = 2 if len(names) in (2, 4) else 3
+        rows = [[1 / across] * len(names[k : k + across]) for k in range(0, len(names), across)]
+        panels = canvas.grid(rows, WIDTH, 1.6, gap=0.25, top=0.2)
+    for ax, name in zip(panels, names, strict=True):
+        _curve(ax, result, sweep(result.network, name, points=36))
+
+    # One scale for all, so that the curves' sizes compare.
+    limits = np.array([ax.get_ylim() for ax in panels])
+    for ax in panels:
+        ax.set_ylim(limits.min(), limits.max())
+        if ax.get_position().x0 == panels[0].get_position().x0:
+            ax.set_ylabel(style.short(outcome_name(result), 24), **style.TEXT)
+        else:
+            ax.set_yticks([])
+    return figure_of(panels[0])
+
+
+def _kept(result: Result, inputs: Iterable[str] | str) -> list[str]:
+    """A column's name stands for those of its lags that were kept."""
+    found: list[str] = []
+    for name in [inputs] if isinstance(inputs, str | int) else list(inputs) or [()]:
+        candidates = named(result, name)
+        found += [each for each in candidates if each in result.selected] or candidates[:1]
+    return list(dict.fromkeys(found))
+
+
+def _curve(ax: Axes, result: Result, along: Sweep) -> None:
+    draws = dependence(result.network, [along], _CURVE_DRAWS)
+    mean, (lower, upper) = draws.mean(axis=0), hdi(draws, REPORTED_MASS)
+    if along.discrete:
+        style.marks(ax, along.at, mean, marker="o", markersize=4, color=style.BLUE)
+        style.bars(ax, lower, upper, along.at, upright=True, color=style.BLUE, linewidth=1.5)
+        ax.set_xlim(-0.5, along.at.size - 0.5)
+    else:
+        ax.fill_between(along.at, lower, upper, color=style.SKY, linewidth=0)
+        ax.plot(along.at, mean, color=style.BLUE, linewidth=1.5)
+        rug = np.quantile(along.seen, np.linspace(0, 1, 41))
+        mark = {"marker": 2, "markersize": 4, "mew": 0.6, "color": style.GREY}
+        style.marks(ax, rug, np.zeros(rug.size), transform=ax.get_xaxis_transform(), **mark)
+    along.mark(ax.xaxis)
+    style.label(ax, x=style.short(along.title, 28))
+
+
+def draw_surface(result: Result, canvas: Canvas, a: str | None, b: str | None) -> Figure:
+    across, up = (sweep(result.network, name, points=24) for name in _pair(result, a, b))
+    mean = dependence(result.network, [up, across], _SURFACE_DRAWS).mean(axis=0)
+    ax = canvas.panel(5.0, 3.0, left=0.85, right=1.05)
+    if across.discrete or up.discrete:
+        drawn = ax.pcolormesh(across.at, up.at, mean, cmap="cividis", shading="nearest")
+    else:
+        drawn = ax.contourf(across.at, up.at, mean, levels=10, cmap="cividis")  # type: ignore[assignment]
+        # Where there are no rows, the surface is only the network's guess.
+        style.cloud(ax, across.seen, up.seen, most=400, color="white")
+    across.mark(ax.xaxis)
+    up.mark(ax.yaxis)
+    style.label(ax, x=style.short(across.title), y=style.short(up.title))
+    bar = figure_of(ax).colorbar(drawn, cax=ax.inset_axes((1.04, 0, 0.045, 1)))
+    bar.set_label(style.short(outcome_name(result)), **style.TEXT)
+    bar.ax.tick_params(labelsize=style.NAME_SIZE)
+    return figure_of(ax)
+
+
+def _pair(result: Result, a: str | None, b: str | None) -> tuple[str, str]:
+    given = [name for each in (a, b) if each is not None for name in _kept(result, each)]
+    require_kept(result, given)
+    if len(result.selected) < 2:
+        raise SettingsError("A surface needs two inputs, and one was kept. Use plot.response().")
+    if len(given) != len(set(given)) or len(given) != 2 - (a, b).count(None):
+        raise SettingsError(f"A surface needs two different inputs. Name two of {result.selected}.")
+    if len(given) == 2:
+        return given[0], given[1]
+    for pair in interactions(result):
+        if set(given) <= set(pair):
+            return pair[::-1] if given == [pair[1 if b is None else 0]] else pair
+    raise SettingsError(
+        f"No interaction{''.join(f' with {name!r}' for name in given)} was found, so there is no "
+        f"default surface. Name two of {result.selected}."
+    )
+
+
+def interactions(result: Result) -> list[tuple[str, str]]:
+    """Return the pairs of kept inputs that clearly interact, the strongest first."""
+    table = result.effects()
+    owner = dict(zip(table["column"], table["input"], strict=True))
+    found = [
+        (abs(row.estimate) * spread(result, row.column), row.input, owner[row.partner])
+        for row in table[table["shown"] & (table["term"] == "interaction")].itertuples()
+    ]
+    return [(a, b) for _, a, b in sorted(found, reverse=True) if a != b]

@@ -1,0 +1,64 @@
+"""A result as HTML: a page of its own, or a few lines in a notebook."""
+
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ocwprune.report import figures, findings, methods, tables
+from ocwprune.results import description
+from ocwprune.results.result import Result
+from ocwprune.results.storage import replacing
+from ocwprune.results.tables import CONDITIONAL
+
+
+def write_report(result: Result, path: str | Path) -> Path:
+    """Write one page that needs no other file, no script and no network."""
+    with replacing(path) as scratch:
+        page = _render(
+            "report.html",
+            result,
+            findings=findings.findings(result),
+            doubts=findings.doubts(result),
+            figures=figures.figures(result),
+            dropped=tables.dropped(result),
+            history=tables.history(result),
+            convergence=tables.convergence(result),
+            methods=methods.paragraph(result),
+            provenance=methods.provenance(result),
+        )
+        scratch.write_text(page, encoding="utf-8", errors="xmlcharrefreplace")
+    return Path(path)
+
+
+def notebook_html(result: Result) -> str:
+    """Return the answer and its table, in the colours of whatever page shows them."""
+    return _render("notebook.html", result)
+
+
+def _render(template: str, result: Result, **parts: object) -> str:
+    return (
+        _templates()
+        .get_template(template)
+        .render(
+            target=result.target,
+            answer=description.answer(result.network),
+            evidence=tables.evidence(result),
+            conditional=CONDITIONAL,
+            level=methods.level(result),
+            left_out=tables.left_out(result),
+            notes=result.notes,
+            **parts,
+        )
+    )
+
+
+@cache
+def _templates() -> Environment:
+    return Environment(
+        loader=PackageLoader("ocwprune.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )

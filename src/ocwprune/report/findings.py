@@ -1,0 +1,111 @@
+"""The answer in plain words: a few sentences on each kept input, and on each close call."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ocwprune.data.design import Candidate
+from ocwprune.plots.candidates import Interval, Standing, outcome_name, spread, standings
+from ocwprune.report.numbers import number, p_value
+from ocwprune.results.result import Result
+
+_CYCLES = {"season": "the year", "daily cycle": "the day", "circular": "its circle"}
+
+
+class Finding(NamedTuple):
+    name: str
+    text: str
+    borderline: bool
+
+
+def findings(result: Result) -> list[Finding]:
+    """Return the kept inputs, the largest average effect first."""
+    summary, candidates = result.summary(), result.record.problem.design.candidates
+    kept = [each for each in standings(result).values() if each.kept]
+    found = []
+    for each in sorted(kept, key=lambda each: -abs(each.effect.estimate)):
+        row = summary.loc[each.name]
+        sentences = [
+            _size(result, each, candidates[each.name]),
+            *_shapes(result, candidates[each.name]),
+            _certainty(result, each.name, row),
+        ]
+        found.append(Finding(each.name, " ".join(sentences), bool(row["borderline"])))
+    return found
+
+
+def doubts(result: Result) -> list[Finding]:
+    """Return the dropped candidates that nearly stayed, or that a kept input stands in for."""
+    summary = result.summary()
+    found = []
+    for row in summary[summary["verdict"].str.startswith("dropped")].itertuples():
+        if row.stand_in:
+            text = f"It may matter, but adds nothing once {row.stand_in} is in."
+        elif row.borderline:
+            text = f"It only just failed{_in_brackets(row.p_value)}, and more data could keep it."
+        else:
+            continue
+        found.append(Finding(row.Index, text, row.borderline))
+    return found
+
+
+def _size(result: Result, standing: Standing, candidate: Candidate) -> str:
+    target, effect = outcome_name(result), standing.effect
+    if candidate.kind in _CYCLES:
+        return f"{target} is modelled as rising and falling over {_CYCLES[candidate.kind]}."
+    if effect.sign and not standing.direction and candidate.kind != "category":
+        return f"{target} rises with it over part of its range, and falls over another."
+    if not effect.sign:
+        return (
+            f"It moves {target} in no one direction on average: the 95% HDI of its effect runs "
+            f"from {number(effect.lower)} to {number(effect.upper)} per standard deviation."
+            if candidate.kind != "category"
+            else f"No level clearly differs from {candidate.levels[0]} in its average {target}."
+        )
+    direction = "higher" if effect.sign > 0 else "lower"
+    if candidate.kind == "category":
+        level = candidate.levels[1 + candidate.columns.index(standing.column)]
+        return (
+            f"{target} is on average {direction} by {_amount(effect)} for {level} than for "
+            f"{candidate.levels[0]}, the commonest level."
+        )
+    step = spread(result, standing.column)
+    per_unit = _amount(effect, 1 / step)
+    if candidate.kind == "trend":
+        return f"Each year, {target} is on average {direction} by {per_unit}."
+    return (
+        f"For each unit more, {target} is on average {direction} by {per_unit}. That is "
+        f"{number(abs(effect.estimate))} for one standard deviation ({number(step)} units)."
+    )
+
+
+def _amount(effect: Interval, factor: float = 1.0) -> str:
+    estimate, *bounds = np.array(effect) * effect.sign * factor
+    return f"{number(estimate)} (95% HDI {number(min(bounds))} to {number(max(bounds))})"
+
+
+def _shapes(result: Result, candidate: Candidate) -> list[str]:
+    terms, design = result.final.terms, result.record.problem.design
+    terms = terms[terms["shown"] & terms["column"].isin(candidate.columns)]
+    found = []
+    if len(candidate.columns) == 1 and {"curvature", "turning points"} & set(terms["term"]):
+        found.append("The response is curved.")
+    partners = [
+        name
+        for name in result.selected
+        if name != candidate.name and set(design.candidates[name].columns) & set(terms["partner"])
+    ]
+    return found + [f"Its effect depends on {' and '.join(partners)}."] * bool(partners)
+
+
+def _certainty(result: Result, name: str, row: Any) -> str:
+    if name in result.record.problem.forced or np.isnan(row["p_value"]):
+        return f"Why it was kept: {row['why']}."
+    if row["borderline"]:
+        return f"It only just passed{_in_brackets(row['p_value'])}: other data could drop it."
+    return f"Chance is an unlikely explanation{_in_brackets(row['p_value'])}."
+
+
+def _in_brackets(value: float) -> str:
+    text = p_value(value)
+    return "" if np.isnan(value) else f" (adjusted p {'' if text[0] == '<' else '= '}{text})"
