@@ -37,7 +37,7 @@ class Standing(NamedTuple):
     effect: Interval = UNKNOWN  # per standard deviation; for a level, against the commonest
     ocw: Interval = UNKNOWN
     shaped: bool = False  # whether it shows more than a trend
-    direction: int = 0  # 0 for no clear trend, a hump, a cycle or several levels
+    turns: bool = False  # whether it is a hump or a trough
 
     @property
     def kept(self) -> bool:
@@ -65,8 +65,7 @@ def standings(result: Result) -> dict[str, Standing]:
         is_shaped = not shaped.isdisjoint(candidate.columns)
         # A slope that varies by more than its mean changes sign, whatever that mean is.
         turns = abs(known.get((column, "curvature"), [0])[0]) > abs(known[column, "trend"][0])
-        direction = 0 if turns or len(candidate.columns) > 1 else effect.sign
-        found[name] = Standing(name, verdict, column, effect, ocw, is_shaped, direction)
+        found[name] = Standing(name, verdict, column, effect, ocw, is_shaped, bool(turns))
     return found
 
 

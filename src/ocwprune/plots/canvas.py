@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from ocwprune.errors import SettingsError
-from ocwprune.plots.style import NAME_SIZE, TEXT, text_width
+from ocwprune.plots.style import NAME, NAME_SIZE, text_width
 
 WIDTH = 7.0  # inches: two columns of a journal
 _LEFT, _RIGHT, _TOP, _BOTTOM = 0.72, 0.18, 0.34, 0.52
@@ -47,7 +47,7 @@ class Canvas:
         left = text_width(names) + 0.2
         height = max(len(names) * (row or row_height(len(names))), 0.6)
         ax = self.panel(left + width + _RIGHT, height, left=left, bottom=0.66)  # with a footnote
-        ax.set_yticks(range(len(names)), names, **TEXT | {"fontsize": NAME_SIZE})
+        ax.set_yticks(range(len(names)), names, **NAME)
         ax.set_ylim(len(names) - 0.4, -0.6)
         ax.tick_params(axis="y", length=0)
         ax.spines["left"].set_visible(False)

@@ -28,7 +28,8 @@ def draw_fit(result: Result, canvas: Canvas, data: Any) -> Figure:
     name = style.short(result.target, 20)
     if problem.architecture.family == "binary":
         ax = canvas.panel(3.9, 3.0)
-        _calibration(ax, *map(problem.target_scale.forward, (observed, predicted)), source)
+        to_share = problem.target_scale.forward
+        _calibration(ax, to_share(observed), to_share(predicted), source)
         return figure_of(ax)
     if problem.design.recipe.ordered:
         series, ax = canvas.grid([[0.64, 0.36]], WIDTH, 1.95)

@@ -29,7 +29,8 @@ def draw_lag_map(result: Result, canvas: Canvas) -> Figure:
     x = np.searchsorted(lags, [each.lag or 0 for each in candidates])
     y = np.array([variables.index(_variable(each)) for each in candidates])
     kept = np.array([each.kept for each in found])
-    signs = np.array([each.direction for each in found])
+    signs = np.array([0 if each.turns else each.effect.sign for each in found])
+    signs[[len(each.columns) > 1 for each in candidates]] = 0
     sizes = np.where(kept, [abs(each.effect.estimate) for each in found], 0)
 
     ax = canvas.named_rows([style.short(name) for name in variables], _WIDTH, row=0.28)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ocwprune.data.options import as_names
 from ocwprune.errors import SettingsError
 from ocwprune.plots import style
 from ocwprune.plots.candidates import named, outcome_name, require_kept, spread
@@ -46,10 +47,10 @@ def draw_response(result: Result, canvas: Canvas, inputs: Iterable[str] | str | 
 def _kept(result: Result, inputs: Iterable[str] | str) -> list[str]:
     """A column's name stands for those of its lags that were kept."""
     found: list[str] = []
-    for name in [inputs] if isinstance(inputs, str | int) else list(inputs) or [()]:
+    for name in as_names(inputs):
         candidates = named(result, name)
         found += [each for each in candidates if each in result.selected] or candidates[:1]
-    return list(dict.fromkeys(found))
+    return list(named(result, found))
 
 
 def _curve(ax: Axes, result: Result, along: Sweep) -> None:

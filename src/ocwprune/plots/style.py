@@ -15,6 +15,7 @@ INK, GREY, PALE = "#222222", "#777777", "#DDDDDD"
 NAME_SIZE = 8
 # A name such as "$x$" must not be read as mathematics.
 TEXT: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": 9}
+NAME: dict[str, Any] = {**TEXT, "fontsize": NAME_SIZE}
 VERDICT_MARKS: dict[str, dict[str, Any]] = {
     "kept": {"marker": "o", "color": BLUE, "markersize": 5},
     "kept (borderline)": {"marker": "D", "color": ORANGE, "markersize": 4.5},
@@ -48,7 +49,7 @@ def label(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
 def footnote(ax: Axes, remarks: Iterable[str]) -> None:
     """Put small print under the label of the x axis."""
     if text := "; ".join(filter(None, remarks)):
-        look = TEXT | {"fontsize": 7, "color": "#555555", "ha": "center", "va": "top"}
+        look: dict[str, Any] = {**TEXT, "fontsize": 7, "c": "#555555", "ha": "center", "va": "top"}
         ax.annotate(text, (0.5, 0), (0, -2), ax.xaxis.label, "offset points", **look)
 
 
@@ -88,7 +89,7 @@ def cloud(ax: Axes, x: np.ndarray, y: np.ndarray, most: int = 1500, color: str =
     """Draw a scatter of at most about `most` rows, which always holds the extremes."""
     rows = np.arange(x.size)
     if x.size > most:
-        tails = [np.argpartition(each, [20, -20])[np.r_[:20, -20:0]] for each in (x, y)]
+        tails = [np.argpartition(each, [3, -3])[np.r_[:3, -3:0]] for each in (x, y)]
         picked = np.random.default_rng(0).choice(x.size, most, replace=False)
         rows = np.unique(np.concatenate([picked, *tails]))
     alpha = 0.55 if rows.size < 500 else 0.35
@@ -98,7 +99,7 @@ def cloud(ax: Axes, x: np.ndarray, y: np.ndarray, most: int = 1500, color: str =
 def name_ticks(axis: Any, names: Sequence[Any], most: int, **style: Any) -> None:
     """Label positions 0, 1, 2, ..., skipping evenly if there are more than `most`."""
     step = -(-len(names) // most)
-    options = TEXT | {"fontsize": NAME_SIZE} | style
+    options = NAME | style
     axis.set_ticks(range(0, len(names), step), [str(name) for name in names[::step]], **options)
 
 

@@ -72,10 +72,9 @@ def draw_network(result: Result, canvas: Canvas, number: Any) -> Figure:
     node = {"marker": "o", "mfc": "white", "color": style.INK, "zorder": 3}
     style.marks(ax, np.zeros(count), inputs, markersize=6, **node)
     style.marks(ax, [*np.ones(best.hidden), 2], [*hidden, 0.5], markersize=11, **node)
-    text = style.TEXT | {"fontsize": style.NAME_SIZE, "va": "center"}
     for name, y in zip(names, inputs, strict=True):
-        ax.text(-0.07, y, name, ha="right", **text)
-    ax.text(2.09, 0.5, target, **text)
+        ax.text(-0.07, y, name, ha="right", va="center", **style.NAME)
+    ax.text(2.09, 0.5, target, va="center", **style.NAME)
     ax.set(xlim=(-0.06, 2.08), ylim=(1, 0), xticks=[], yticks=[], frame_on=False)
     widest = "widest lines: {:.2f} from an input, {:.2f} to the output".format(*largest)
     style.footnote(ax, [f"round {chosen.number}", widest])

@@ -15,11 +15,12 @@ from ocwprune.plots.candidates import standings
 from ocwprune.results.result import Result
 
 _MOST_CURVES = 12
+_FEWEST_ROUNDS = 4
 _PIXELS_PER_INCH = 112
 # Text stays text, which is faster and smaller, and the same result gives the same bytes.
 _SVG = {"svg.fonttype": "none", "svg.hashsalt": "ocwprune", "savefig.bbox": None}
 _CAPTIONS = {
-    "forest": "The average effect of every candidate, per standard deviation (SD) of the input or, "
+    "forest": "The average effect of each candidate, per standard deviation (SD) of the input or, "
     "for a category, against its commonest level. A dropped candidate's interval comes from the "
     "last round that held it.",
     "lag_map": "The lags that were kept, by variable.",
@@ -52,6 +53,11 @@ def figures(result: Result) -> dict[str, Image]:
         largest = sorted(result.selected, key=lambda name: -abs(found[name].effect.estimate))
         draw["response"] = lambda: plots.response(largest[:_MOST_CURVES])
         captions["response"] += f" These are the {_MOST_CURVES} with the largest average effects."
+    # These would only repeat the forest and the table of rounds.
+    if len({each.source for each in result.record.problem.design.recipe.candidates} - {None}) < 2:
+        del draw["lag_map"]
+    if len(result.rounds) < _FEWEST_ROUNDS:
+        del draw["path"]
     # The page is white, whatever style the user's own figures have.
     with matplotlib.style.context(["default", _SVG]):
         for name, plot in draw.items():

@@ -1,11 +1,13 @@
 """The answer in plain words: a few sentences on each kept input, and on each close call."""
 
+import calendar
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ocwprune.data.design import Candidate
 from ocwprune.plots.candidates import Interval, Standing, outcome_name, spread, standings
+from ocwprune.plots.dependence import dependence, sweep
 from ocwprune.report.numbers import number, p_value
 from ocwprune.results.result import Result
 
@@ -51,16 +53,14 @@ def doubts(result: Result) -> list[Finding]:
 
 def _size(result: Result, standing: Standing, candidate: Candidate) -> str:
     target, effect = outcome_name(result), standing.effect
-    if candidate.kind in _CYCLES:
-        return f"{target} is modelled as rising and falling over {_CYCLES[candidate.kind]}."
-    if effect.sign and not standing.direction and candidate.kind != "category":
-        return f"{target} rises with it over part of its range, and falls over another."
+    if candidate.kind in _CYCLES or (standing.turns and candidate.kind != "category"):
+        return _swing(result, candidate)
+    if not effect.sign and candidate.kind == "category":
+        return f"No level clearly differs from {candidate.levels[0]} in its average {target}."
     if not effect.sign:
         return (
             f"It moves {target} in no one direction on average: the 95% HDI of its effect runs "
             f"from {number(effect.lower)} to {number(effect.upper)} per standard deviation."
-            if candidate.kind != "category"
-            else f"No level clearly differs from {candidate.levels[0]} in its average {target}."
         )
     direction = "higher" if effect.sign > 0 else "lower"
     if candidate.kind == "category":
@@ -76,6 +76,21 @@ def _size(result: Result, standing: Standing, candidate: Candidate) -> str:
     return (
         f"For each unit more, {target} is on average {direction} by {per_unit}. That is "
         f"{number(abs(effect.estimate))} for one standard deviation ({number(step)} units)."
+    )
+
+
+def _swing(result: Result, candidate: Candidate) -> str:
+    """Describe a cycle or a hump by its curve, as its average slope says nothing."""
+    along = sweep(result.network, candidate.name, points=37)
+    curve = dependence(result.network, [along], draws=20).mean(axis=0)
+    high, low = (along.at[k] for k in (curve.argmax(), curve.argmin()))
+    places = [
+        calendar.month_name[int(at) % 12 + 1] if candidate.kind == "season" else number(at)
+        for at in (high, low)
+    ]
+    return (
+        f"Over {_CYCLES.get(candidate.kind, 'its range')}, {outcome_name(result)} varies by about "
+        f"{number(np.ptp(curve))}. It is highest around {places[0]} and lowest around {places[1]}."
     )
 
 
