@@ -70,11 +70,8 @@ def check_options(**options: Any) -> tuple[DataOptions, Settings]:
     """Split and check the options of `select`, before any data is read or PyMC is imported."""
     for name in options.keys() - {*DATA_OPTIONS, *OPTIONS}:
         raise SettingsError(f"There is no option {name!r}. {suggest(name, DATA_OPTIONS + OPTIONS)}")
-    given = {name: value for name, value in options.items() if value is not None}
-    settings = Settings(
-        **{"seed": secrets.randbits(32)} | {k: given[k] for k in OPTIONS if k in given}
-    )
-    about_data = {"calendar": not settings.as_published} | {
-        k: given[k] for k in DATA_OPTIONS if k in given
-    }
-    return DataOptions(**about_data), settings
+    given: dict[str, Any] = {"seed": secrets.randbits(32)}
+    given |= {name: value for name, value in options.items() if value is not None}
+    settings = Settings(**{name: given[name] for name in OPTIONS if name in given})
+    given.setdefault("calendar", not settings.as_published)
+    return DataOptions(**{name: given[name] for name in DATA_OPTIONS if name in given}), settings

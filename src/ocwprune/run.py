@@ -27,6 +27,7 @@ from ocwprune.selection.rules import RULES
 from ocwprune.selection.settings import Settings
 
 _COMPILING = "Compiling the sampler. This happens once; later runs reuse it."
+_ROWS_AT_ONCE = 200_000  # over all threads, each of which holds a few hundred values a row
 _libraries = cache(ThreadpoolController)
 
 
@@ -43,7 +44,7 @@ def run(
     with (
         status_line(progress) as say,
         on_compiling(lambda: say(_COMPILING)),
-        _threads(cores) as map_,
+        _threads(cores, design.y.size) as map_,
     ):
         record = storage.Record(
             Problem.scale(design, settings, keep), (), 0, storage.library_versions()
@@ -66,9 +67,9 @@ def run(
 
 
 @contextmanager
-def _threads(cores: int | None) -> Iterator[Map]:
+def _threads(cores: int | None, rows: int) -> Iterator[Map]:
     """Yield a parallel `map`. BLAS keeps to one thread, so no sum depends on the core count."""
-    pool = ThreadPoolExecutor(cores or joblib.cpu_count())
+    pool = ThreadPoolExecutor(cores or min(joblib.cpu_count(), max(2, _ROWS_AT_ONCE // rows)))
     try:
         with _libraries().limit(limits=1, user_api="blas"):
             yield map if cores == 1 else pool.map
@@ -99,6 +100,7 @@ def _resumed(fresh: storage.Record, path: Path, seeded: bool) -> storage.Record:
     for name in old:
         if old[name] != new[name] and (seeded or name != "seed"):
             raise SettingsError(
-                f"The checkpoint {path} was made with {name}={old[name]!r}, not {new[name]!r}. {remedy}"
+                f"The checkpoint {path} was made with {name}={old[name]!r}, not {new[name]!r}. "
+                + remedy
             )
     return saved

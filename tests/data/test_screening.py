@@ -67,7 +67,7 @@ def test_gaps_are_counted_and_only_the_target_drops_rows(table):
     made = design(table.astype({"rain": "Float64"}))
     assert (len(made.y), np.isnan(made.x).sum()) == (ROWS - 2, 3)
     assert_array_equal(made.step[:2], [0, 3])
-    assert noted(made, "Dropped 2", "'Q'") and noted(made, "3 in 'rain'") and noted(made, "-9999")
+    assert noted(made, "'Q' is missing: 2") and noted(made, "3 in 'rain'") and noted(made, "-9999")
 
 
 def test_a_gappy_column_stays_and_is_named(table, rng):
@@ -76,8 +76,8 @@ def test_a_gappy_column_stays_and_is_named(table, rng):
     assert "snow" in made.candidates and len(made.y) == ROWS
     assert noted(made, "'snow'", "180 of 300", "inputs=")
     assert reasons(made).keys() == {"rare", "blank"}
-    with pytest.raises(DataError, match=r"Only 0 of.*'early' \(200\).*inputs="):
-        design(table.assign(early=noise[:100], late=noise[100:]))
+    disjoint = design(table.assign(early=noise[:100], late=noise[100:]))
+    assert noted(disjoint, "0 of 300 rows are complete") and noted(disjoint, "'early'", "inputs=")
 
 
 def test_scattered_gaps_are_counted_over_all_lags(table, rng):

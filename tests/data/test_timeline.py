@@ -84,7 +84,7 @@ def test_time_in_a_column():
     with pytest.raises(DataError, match="year first"):
         design(table.assign(date=table.date.dt.strftime("%d/%m/%Y")), time="date")
     table.loc[9, "date"] = pd.NaT
-    assert "Dropped 1 rows that have no time or no site." in design(table).notes
+    assert "Rows dropped as they have no time or no site: 1." in design(table).notes
 
 
 def test_undated_rows_are_consecutive():

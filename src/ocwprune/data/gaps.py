@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ocwprune.data.design import Candidate
-from ocwprune.data.limits import MIN_ROWS
-from ocwprune.errors import DataError
 
 _COSTLY_SHARE = 0.2
 
@@ -14,7 +12,7 @@ _COSTLY_SHARE = 0.2
 def account_for_gaps(
     candidates: Sequence[Candidate], blocks: Mapping[str, np.ndarray], step: np.ndarray
 ) -> list[str]:
-    """Return notes on the rows that are not complete, or refuse if too few are."""
+    """Return notes on the rows that are not complete."""
     rows = len(step)
     gaps: dict[str, np.ndarray] = {}
     for each in candidates:
@@ -40,11 +38,4 @@ def account_for_gaps(
                 f"({costs[name] / rows:.0%}) while it is a candidate, {alone:,} of them otherwise "
                 "complete. To use them, fill its gaps, lag it less or leave it out with inputs=."
             )
-    if complete < MIN_ROWS:
-        blame = ", ".join(f"{name!r} ({costs[name]:,})" for name in worst if costs[name])
-        raise DataError(
-            f"Only {complete} of {rows:,} rows are complete over all candidates and lags, and at "
-            f"least {MIN_ROWS} are needed. {f'Rows lost to gaps: {blame}. ' if blame else ''}"
-            "Use fewer lags, fill the gaps, or leave columns out with inputs=."
-        )
     return notes

@@ -150,7 +150,7 @@ class _Preparation:
     def _count_gaps(self, columns: Mapping[str, Column]) -> None:
         gaps = {name: np.count_nonzero(np.isnan(each.values)) for name, each in columns.items()}
         if lost := gaps.pop(self.target):
-            self.notes.append(f"Dropped {lost:,} rows where the target {self.target!r} is missing.")
+            self.notes.append(f"Rows dropped as the target {self.target!r} is missing: {lost:,}.")
         if counts := ", ".join(f"{count:,} in {name!r}" for name, count in gaps.items() if count):
             self.notes.append(f"Missing values: {counts}.")
 

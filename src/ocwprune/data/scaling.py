@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 TRANSFORMS = ("auto", "none", "log", "sqrt", "asinh")
-_SKEWED = 1.0  # skewness from which a transform is considered
+_SKEWED = 0.6  # skewness from which a transform is considered
 _TAME_SKEW = 1.25
 _TAME_PEAK = 7.0  # standard deviations; a one-node network reaches 6
 _WIDTHS = (8.0, 2.0, 0.7, 0.25, 0.08, 0.02)  # in medians above the minimum, from mild to strong
@@ -66,12 +66,14 @@ class Scale:
         return replace(bare, mean=float(bent.mean()), spread=float(bent.std()) or 1.0)
 
     def describe(self, name: str) -> str:
-        if self.kind in ("none", "asinh"):
-            inner = f"({name} {-self.anchor:+.4g}) / {self.width:.4g}"
-            return name if self.kind == "none" else f"asinh({inner})"
+        def plus(amount: float) -> str:
+            return f"{name} {'-' if amount < 0 else '+'} {abs(amount):.4g}" if amount else name
+
+        if self.kind == "asinh":
+            return f"asinh(({plus(-self.anchor)}) / {self.width:.4g})"
         if self.direction < 0:
             return f"-{self.kind}({self.anchor + self.width:.4g} - {name})"
-        return f"{self.kind}({name} {self.width - self.anchor:+.4g})".replace(" +", " + ")
+        return name if self.kind == "none" else f"{self.kind}({plus(self.width - self.anchor)})"
 
 
 def input_scale(values: np.ndarray, transform: str) -> Scale:
@@ -110,6 +112,8 @@ def target_scale(y: np.ndarray, transform: str, x: Iterable[np.ndarray]) -> Scal
         np.log(residual.std() + 1e-9) + np.log(each.stretch(values)).mean()
         for each, values, residual in zip(ladder, scaled, residuals, strict=True)
     ]
+    if ladder[0].kind == "none":
+        costs[0] -= 3 / scaled.shape[1]  # a transform has to earn its parameter
     return ladder[int(np.argmin(costs))]
 
 
@@ -136,7 +140,7 @@ def _ladder(values: np.ndarray) -> list[Scale]:
     height = direction * values - (direction * values).min()
     low, middle, high = np.quantile(height, [0.02, 0.5, 0.98])
     positive = height[height > 0]
-    if np.ptp(positive) == 0 or high - middle < 1.5 * (middle - low):
+    if np.ptp(positive) == 0 or high - middle < 1.3 * (middle - low):
         return [plain]  # two-valued, or skewed only by a few strays
     anchor = float(values.min() if direction > 0 else values.max())
     typical = float(np.median(positive))

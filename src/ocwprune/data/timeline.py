@@ -63,7 +63,7 @@ def _by_site(table: Table) -> Timeline:
     if len(placed) and not len(order) and table.site is not None and site.max() < 0:
         raise DataError(f"The site column {table.site!r} is blank. Fill it, or drop site=.")
     if lost := len(placed) - len(order):
-        line.notes.append(f"Dropped {lost:,} rows that have no time or no site.")
+        line.notes.append(f"Rows dropped as they have no time or no site: {lost:,}.")
     return line
 
 

@@ -4,8 +4,10 @@ Raw weights are not identified by data, but the function is. Each term here is 0
 the function ignores, so an HDI can test it.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +16,12 @@ from ocwprune.model import basis
 from ocwprune.model.weights import Weights, connection_weight
 
 _SHAPE_ROWS = 600  # enough to define a shape; the posterior behind it still rests on every row
-_CELLS = 1 << 19  # values held at once, so that draws by rows by nodes never is
+_CELLS = 1 << 16  # values held at once, so that draws by rows by nodes never is
 _PARTNERS = 8
 _WAVES = 6
 
 # How an input's share of alpha is split over its terms. Most real effects have a trend.
-SHARES = {"trend": 0.6, "curvature": 0.15, "turning points": 0.08, "interaction": 0.17}
+SHARES = {"trend": 0.6, "curvature": 0.15, "higher curvature": 0.08, "interaction": 0.17}
 
 
 class Term(NamedTuple):
@@ -35,7 +37,18 @@ class Effects:
     scaled: np.ndarray  # (draws, terms), on the network's scale, which the tests use
     natural: np.ndarray  # (draws, terms), in the user's units
 
-    @property
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """Each term's column."""
+        return np.array([term.column for term in self.terms], int)
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """Each term's part of its column's chance of a false alarm."""
+        counts = Counter(term[:2] for term in self.terms)
+        return np.array([SHARES[term.kind] / counts[term[:2]] for term in self.terms])
+
+    @cached_property
     def trends(self) -> np.ndarray:
         """The position of each column's trend among the terms."""
         return np.flatnonzero([term.kind == "trend" for term in self.terms])
@@ -89,16 +102,21 @@ def measure_effects(
         kinds.append(own)
         on_scale = _regression(curves, np.ones(few.size))
         in_units = _regression(curves, input_stretch[column]) * output_stretch[few]
-        probes.append(np.concatenate([on_scale, in_units]).T.astype(np.float32))
+        probes.append(np.concatenate([on_scale, in_units]).T)
 
-    parts: list[list[np.ndarray]] = [[] for _ in probes]
-    for batch in _batches(draws, max(len(x), draws.hidden) * few.size):
+    padded = np.zeros((len(x), few.size, max(probe.shape[1] for probe in probes)), np.float32)
+    for block, probe in zip(padded, probes, strict=True):
+        block[:, : probe.shape[1]] = probe
+    parts = []
+    for batch in _batches(draws, max(len(x) // 4, draws.hidden) * few.size):
         slopes = batch.input_weights.astype(np.float32) @ batch.node_gains(x).astype(np.float32)
         for column, siblings in switches.items():
             slopes[:, column] = _contrast(batch, x, column, siblings, *ends)
-        for column, probe in enumerate(probes):
-            parts[column].append(slopes[:, column] @ probe)
-    halves = [np.split(np.concatenate(part), 2, axis=1) for part in parts]
+        parts.append(slopes.swapaxes(0, 1) @ padded)
+    moments = np.concatenate(parts, axis=1)
+    halves = [
+        np.split(moments[k, :, : probe.shape[1]], 2, axis=1) for k, probe in enumerate(probes)
+    ]
     trend = ecw.copy()
     for column in switches:
         trend[:, column], natural[:, column] = (half[:, 0] for half in halves[column])
@@ -124,7 +142,7 @@ def _curves(
         curves[Term(column, "curvature")] = risen[column]
         count = min(_WAVES, np.unique(x[column]).size - 2)
         for k, wave in enumerate(basis.waves(basis.rank_angle(x[column]), count)[1:], start=2):
-            curves[Term(column, "turning points", f"wave {k}")] = wave
+            curves[Term(column, "higher curvature", f"wave {k}")] = wave
     for other in partners:
         if other != column:
             curves[Term(column, "interaction", "", other)] = risen[other]

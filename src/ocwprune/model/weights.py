@@ -79,7 +79,7 @@ class Weights:
 
     def with_layers(self, **parts: np.ndarray | float) -> "Weights":
         """Return these weights with the named parts replaced, by parts of any size."""
-        whole = {name: getattr(self, name) for name in WEIGHT_DIMS} | parts
+        whole: dict[str, Any] = {name: getattr(self, name) for name in WEIGHT_DIMS} | parts
         return Weights.join(**whole, logistic=self.logistic)
 
     def each(self, most: int | None = None) -> list["Weights"]:
@@ -107,7 +107,9 @@ class Weights:
 
     def node_gains(self, x: np.ndarray) -> np.ndarray:
         """Return the output's derivative by each node's summed input, as `activations`."""
-        return node_slope(self.activations(x), self.logistic) * self.output_weights[..., None]
+        gains = node_slope(self.activations(x), self.logistic)
+        gains *= self.output_weights[..., None]
+        return gains
 
     def jacobian(self, x: np.ndarray) -> np.ndarray:
         """Return the output's derivative by each weight, (weights, rows)."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from ocwprune.data.candidates import resolve
 from ocwprune.errors import SettingsError
+from ocwprune.results import tables
 from ocwprune.results.result import Result
 from ocwprune.selection.rounds import Round
 
@@ -53,13 +54,12 @@ def standings(result: Result) -> dict[str, Standing]:
     shaped = set(terms["column"][terms["shown"] & (terms["term"] != "trend")])
     found = {}
     for name, candidate in design.candidates.items():
-        verdict = "kept" if name in final.inputs else "dropped"
-        verdict += " (borderline)" * (name in final.outcome.evidence.borderline)
+        verdict = tables.verdict(name, final)
         if name not in last_in:
             found[name] = Standing(name, verdict, name)
             continue
         known = figures[last_in[name].number]
-        column = max(candidate.columns, key=lambda each: abs(known[each, "trend"][0]))
+        column = last_in[name].columns[tables.strongest_column(candidate, last_in[name])]
         step = 1.0 if candidate.kind == "category" else spread(result, column)
         effect, ocw = Interval(*known[column, "trend"] * step), Interval(*known[column, "ocw"])
         is_shaped = not shaped.isdisjoint(candidate.columns)

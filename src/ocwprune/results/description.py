@@ -31,6 +31,8 @@ def notes(network: FittedNetwork) -> list[str]:
             f"The final network uses {last.rows:,} of {design.y.size:,} rows; the others lack one "
             "of its inputs."
         )
+    if design.recipe.ordered and not problem.is_series:
+        found.append("The rows are sorted by the target, so they are not taken as a time series.")
     if note := _FAMILY_NOTES.get(problem.architecture.family):
         found.append(note)
     scales = {design.recipe.target: problem.target_scale}
@@ -55,7 +57,7 @@ def _errors(network: FittedNetwork) -> list[str]:
     found, shocks = network.round.errors.describe(), network.shocks - network.shocks.mean()
     follows = network.problem.layout(network.rows).predecessors[1:] > 0
     left = (shocks[1:] * shocks[:-1]) @ follows / (shocks @ shocks + 1e-300)
-    if network.problem.design.recipe.ordered and left > 3 / np.sqrt(shocks.size):
+    if network.problem.is_series and left > 3 / np.sqrt(shocks.size):
         found.append(f"tests and intervals widened for autocorrelation ({left:.2f} at lag 1)")
     return found or ["independent errors, as nothing else was detected"]
 

@@ -12,7 +12,10 @@ from ocwprune.results.network import FittedNetwork
 
 _NETWORKS = 50
 _NOISE_DRAWS = 400  # stratified, so that each stands for the same share of the residuals
-_CHUNK = 2000
+_CHUNK = 500
+
+# From outputs of (rows, networks), sites and levels, to each row's mean and quantiles.
+Summary = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple]
 
 
 def predict(network: FittedNetwork, data: Any, interval: float) -> pd.DataFrame:
@@ -42,24 +45,19 @@ def predict_values(
     """Predict from (columns, rows). `site` indexes the design's sites, with -1 for a new one."""
     if not (isinstance(interval, float) and 0 < interval < 1):
         raise SettingsError(f"interval must lie between 0 and 1, such as 0.9, not {interval!r}.")
-    problem, x = network.problem, network.scaled(values)
+    x = network.scaled(values)
     site = np.full(x.shape[1], -1) if site is None else site
-    simulate = _measurements(network) if network.task.gaussian else _outcomes(network)
+    summarise = _measurements(network) if network.task.gaussian else _outcomes(network)
     levels = np.array([0.5, 0.5 - interval / 2, 0.5 + interval / 2])
     parts = []
     for start in range(0, x.shape[1], _CHUNK):
         part = slice(start, start + _CHUNK)
         outputs = network.outputs(np.ascontiguousarray(x[:, part]), _NETWORKS).T
-        draws = np.sort(simulate(outputs, site[part]), axis=1)
-        # Each draw is turned back on its own: the mean of logs is not the log of the mean.
-        mean = (
-            draws.mean(axis=1) if network.task.gaussian else problem.natural(outputs).mean(axis=1)
-        )
-        parts.append(np.column_stack([mean, draws[:, (levels * draws.shape[1]).astype(int)]]))
+        parts.append(np.column_stack(summarise(outputs, site[part], levels)))
     return pd.DataFrame(np.concatenate(parts), columns=["mean", "median", "lower", "upper"])
 
 
-def _measurements(network: FittedNetwork) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+def _measurements(network: FittedNetwork) -> Summary:
     """Add the record's own residuals to the outputs, which keeps their skew and their tails."""
     problem, errors, task = network.problem, network.round.errors, network.task
     residual, site = task.y - network.fitted, problem.design.site[network.rows]
@@ -76,27 +74,29 @@ def _measurements(network: FittedNetwork) -> Callable[[np.ndarray, np.ndarray], 
         np.quantile(each / spread, shares, method="weibull")
         for each in (residual - offsets[site], residual)
     )
-    # A target that was never negative, or is a flow, must not be predicted so.
+    # A target that was never negative, such as a flow, must not be predicted so.
     least = 0.0 if problem.design.y.min() >= 0 else -np.inf
 
-    def simulate(outputs: np.ndarray, site: np.ndarray) -> np.ndarray:
+    def summarise(outputs: np.ndarray, site: np.ndarray, levels: np.ndarray) -> tuple:
         noise = (
             np.where(site[:, None] < 0, at_new, at_known)
             * errors.spread(outputs.mean(axis=1))[:, None]
         )
         centres = (outputs + offsets[site, None])[:, np.arange(_NOISE_DRAWS) % outputs.shape[1]]
-        return np.maximum(problem.target_scale.inverse(centres + noise), least)
+        # Each draw is turned back on its own: the mean of logs is not the log of the mean.
+        draws = np.maximum(problem.target_scale.inverse(np.sort(centres + noise)), least)
+        return draws.mean(axis=1), draws[:, (levels * _NOISE_DRAWS).astype(int)]
 
-    return simulate
+    return summarise
 
 
-def _outcomes(network: FittedNetwork) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-    """Take evenly spaced quantiles of a presence or a count under each network."""
-    problem, shares = network.problem, (np.arange(_NOISE_DRAWS) + 0.5) / _NOISE_DRAWS
-    noise = float(np.median(network.round.noise))
+def _outcomes(network: FittedNetwork) -> Summary:
+    """Take a presence's or a count's own quantiles, with the networks' scatter as extra spread."""
+    problem, noise = network.problem, float(np.median(network.round.noise))
 
-    def simulate(outputs: np.ndarray, site: np.ndarray) -> np.ndarray:
-        centres = outputs[:, np.arange(_NOISE_DRAWS) % outputs.shape[1]]
-        return problem.target_scale.inverse(problem.family.quantile(centres, noise, shares))
+    def summarise(outputs: np.ndarray, site: np.ndarray, levels: np.ndarray) -> tuple:
+        spread = np.sqrt(noise**2 + (1 + noise**2) * outputs.var(axis=1, keepdims=True))
+        quantiles = problem.family.quantile(outputs.mean(axis=1, keepdims=True), spread, levels)
+        return problem.natural(outputs).mean(axis=1), problem.target_scale.inverse(quantiles)
 
-    return simulate
+    return summarise

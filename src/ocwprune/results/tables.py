@@ -8,6 +8,7 @@ import pandas as pd
 from ocwprune.data.design import Candidate
 from ocwprune.results.network import FittedNetwork
 from ocwprune.results.storage import Record
+from ocwprune.selection.holdout import standard_error
 from ocwprune.selection.intervals import convergence
 from ocwprune.selection.rounds import Round
 
@@ -32,6 +33,7 @@ _COLUMNS = [
     "round_pruned",
     "stand_in",
     "why",
+    "column",
 ]
 
 
@@ -40,7 +42,8 @@ def summary(record: Record) -> pd.DataFrame:
     problem, rounds = record.problem, record.rounds[: record.final + 1]
     final = rounds[-1]
     last_in = {name: each for each in rounds for name in each.inputs}
-    reasons, p_values = {}, {}
+    reasons: dict[str, str] = {}
+    p_values: dict[str, float] = {}
     for each in rounds:
         evidence = each.outcome.evidence
         # With another size chosen, the last round's own pruning never took place.
@@ -64,7 +67,7 @@ def summary(record: Record) -> pd.DataFrame:
             )
             why = reasons.get(name, unexplained)
         rows[name] = {
-            "verdict": ("kept" if kept else "dropped") + (" (borderline)" if borderline else ""),
+            "verdict": verdict(name, final),
             "selected": kept,
             "borderline": borderline,
             "shows": _shows(candidate, final)
@@ -89,16 +92,24 @@ def summary(record: Record) -> pd.DataFrame:
     return table
 
 
-def _figures(candidate: Candidate, last: Round) -> dict[str, Any]:
-    """Return the figures of the candidate's column with the largest effect."""
+def verdict(name: str, final: Round) -> str:
+    flag = " (borderline)" if name in final.outcome.evidence.borderline else ""
+    return ("kept" if name in final.inputs else "dropped") + flag
+
+
+def strongest_column(candidate: Candidate, last: Round) -> int:
+    """Return where in the round the candidate's column with the largest effect is."""
     positions = [last.columns.index(column) for column in candidate.columns]
-    at = positions[int(np.argmax(np.abs(last.effect[..., positions].mean(axis=(0, 1)))))]
+    return positions[int(np.argmax(np.abs(last.effect[..., positions].mean(axis=(0, 1)))))]
+
+
+def _figures(candidate: Candidate, last: Round) -> dict[str, Any]:
+    at = strongest_column(candidate, last)
     # The table lists every column's OCW and then every column's trend.
     numbers = last.terms[["estimate", "lower", "upper"]].to_numpy()
     (r_hat,), (ess,) = convergence(last.effect[..., [at]])
-    return dict(
-        zip(_NUMBERS, [*numbers[len(last.columns) + at], *numbers[at], r_hat, ess], strict=True)
-    )
+    figures = [*numbers[len(last.columns) + at], *numbers[at], r_hat, ess]
+    return dict(zip(_NUMBERS, figures, strict=True)) | {"column": last.columns[at]}
 
 
 def _shows(candidate: Candidate, last: Round) -> str:
@@ -111,7 +122,7 @@ def _shows(candidate: Candidate, last: Round) -> str:
     else:
         words = [
             f"{row.term} ({'+' if row.estimate > 0 else '-'})"
-            if row.term != "turning points"
+            if row.term != "higher curvature"
             else row.term
             for row in terms[terms["partner"] == ""].itertuples()
         ]
@@ -141,7 +152,7 @@ def history(record: Record) -> pd.DataFrame:
         if losses := each.outcome.loss_batches:
             row |= {
                 "loss": np.mean(losses),
-                "loss_se": np.std(losses, ddof=1) / np.sqrt(len(losses)),
+                "loss_se": standard_error(losses),
             }
         moves = {"pruned": ", ".join(each.pruned), "readmitted": ", ".join(each.readmitted)}
         rows.append(row | moves | {"final": position == record.final})

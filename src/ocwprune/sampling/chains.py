@@ -51,9 +51,11 @@ class Chains:
         density = _densities[key]
         data = density.data_of(model)
         self.chains = list(map_(self._start, starts))
-        shapes = [getattr(self.like, name) for name in WEIGHT_DIMS] + [np.zeros(())]
-        point = dict(zip(density.value_names, shapes, strict=False))
-        self.densities = [density.bind(point, density.value_names, data) for _ in starts]
+        parts = {name: getattr(self.like, name) for name in WEIGHT_DIMS}
+        if task.family.noise_name:
+            parts[task.family.noise_name] = np.zeros(())
+        point = {density.value_of[name]: part for name, part in parts.items()}
+        self.densities = [density.bind(point, list(point), data) for _ in starts]
 
     def _start(self, start: Optimum) -> Chain:
         noise = [start.noise] if self.task.family.noise_name else []

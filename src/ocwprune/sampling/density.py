@@ -20,7 +20,6 @@ class BoundDensity(NamedTuple):
     """`function(arguments)` is the log density at `position`, of which arguments hold views."""
 
     function: Any
-    signature: Any
     arguments: tuple[np.ndarray, ...]
     position: np.ndarray
 
@@ -30,7 +29,7 @@ class LogDensity:
 
     def __init__(self, model: pm.Model) -> None:
         graph = model.logp()
-        self.value_names = [value.name for value in model.value_vars]
+        self.value_of = {model.values_to_rvs[value].name: value.name for value in model.value_vars}
         self.shared = [each for each in graph_inputs([graph]) if isinstance(each, SharedVariable)]
         stand_ins = {each: each.type(name=each.name) for each in self.shared}
         self._inputs = [*model.value_vars, *stand_ins.values()]
@@ -38,7 +37,7 @@ class LogDensity:
         inner = compile_graph(self._inputs, graph, mode="NUMBA", on_unused_input="ignore").vm.jit_fn
         # PyTensor gives `f(*args)` for a graph that it can cache; give any other the same form.
         starred = inspect.getfullargspec(inner.py_func).varargs
-        self._function = inner if starred else numba.njit(lambda *args: inner(*args))
+        function = inner if starred else numba.njit(lambda *args: inner(*args))
         # Fixed layouts: a table with one input must not look like a new type and compile again.
         types = numba.types.Tuple(
             [
@@ -46,8 +45,8 @@ class LogDensity:
                 for each in self._inputs
             ]
         )
-        self._function.compile((types,))
-        self._signature = self._function.overloads[(types,)].signature
+        function.compile((types,))
+        self._function = numba.types.CompileResultWAP(function.overloads[(types,)])
 
     def data_of(self, model: pm.Model) -> list[np.ndarray]:
         """Return the data of another model with the same graph, matched by name."""
@@ -72,7 +71,9 @@ class LogDensity:
         arguments = tuple(
             np.asarray(value, each.dtype, order="K" if each.ndim > 1 else "C")
             for each, value in zip(
-                self._inputs, [*(values[name] for name in self.value_names), *data], strict=True
+                self._inputs,
+                [*(values[name] for name in self.value_of.values()), *data],
+                strict=True,
             )
         )
-        return BoundDensity(self._function, self._signature, arguments, position)
+        return BoundDensity(self._function, arguments, position)

@@ -79,7 +79,7 @@ class Chain:
         """Run `draws * thin` iterations. Return every `thin`-th state and the number accepted."""
         out = np.empty((draws, self.position.size))
         state = self.position, self.mean, self.scatter, self.factor, self.counters
-        accepted = _loop_for(density.signature)(
+        accepted = _loop_for(density.function.signature())(
             density.function, density.arguments, density.position, *state, rng, thin, out
         )
         return out, accepted

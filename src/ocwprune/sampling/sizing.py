@@ -40,9 +40,7 @@ def resize(best: Optimum, most: int = MOST_NODES, eager: bool = False) -> Optimu
     def cost(fit: Optimum) -> float:
         # A node fitted to noise gains about two per weight, and more for the search that found it.
         count = fit.weights.flat.size
-        per_node = (
-            2.0 * (inputs + 2) if eager else 2.0 * (inputs + 2) + 2 * np.log(rows) + rows / 200
-        )
+        per_node = 2.0 * (inputs + 2) if eager else 2.0 * (inputs + 2) + np.log(rows) + rows / 70
         return fit.deviance + fit.weights.hidden * per_node * rows / max(rows - count - 1, 1)
 
     most = max(1, min(most, (rows // 3 - 1) // (inputs + 2)))
@@ -52,7 +50,7 @@ def resize(best: Optimum, most: int = MOST_NODES, eager: bool = False) -> Optimu
         before, grown = grown, optimise(task, _with_new_node(grown), 25)
         if cost(grown) < cost(best):
             best = grown
-        elif before.deviance - grown.deviance < 1.5 * (inputs + 2) + rows / 400:
+        elif before.deviance - grown.deviance < 1.5 * (inputs + 2) + rows / 100:
             break
     while 1 < best.weights.hidden <= started_with:
         smaller = optimise(task, _without_weakest_node(best), 25)

@@ -43,7 +43,7 @@ class AdaptiveMetropolis(BlockedStep):
     """
 
     name = "adaptive_metropolis"
-    stats_dtypes_shapes: ClassVar = {
+    stats_dtypes_shapes: ClassVar[dict] = {
         "acceptance_rate": (np.float64, []),
         "scaling": (np.float64, []),
         "model_logp": (np.float64, []),

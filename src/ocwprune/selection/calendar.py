@@ -1,34 +1,57 @@
 """The season, daily cycle and trend that any input must beat, since many series share them."""
 
 import numpy as np
+from scipy import fft, ndimage
 
+from ocwprune.data.design import CALENDAR_KINDS
 from ocwprune.model import basis
 from ocwprune.selection.problem import Problem
 
 _MOST_HARMONICS = 12
 _MOST_BENDS = 6
+_PADDING = 16  # of the periodogram, to place a line well inside its own width
 
 
 class Calendar:
     """Curves of time, as rich as the target's own season and trend call for."""
 
     def __init__(self, problem: Problem) -> None:
-        rows = problem.y.size
-        cycles, trends = [np.empty((0, rows))], [np.empty((0, rows))]
-        for each in problem.design.recipe.candidates:
-            values = problem.design.x[problem.design.positions_of([each.name])]
-            if each.kind == "trend":
-                time = (values[0] - values.min()) / np.ptp(values)
-                bends = min(_MOST_BENDS, 1 + rows // 60)
-                curves = np.polynomial.legendre.legvander(2 * time - 1, bends).T[1:]
-                trends.append(_enough(curves, problem.y, 1))
-            elif each.kind in ("season", "daily cycle"):
-                curves = basis.harmonics(np.arctan2(*values), min(_MOST_HARMONICS, 1 + rows // 25))
-                cycles.append(_enough(curves, problem.y, 2))
+        design, y = problem.design, problem.y
+        cycles, trends = [np.empty((0, y.size))], [np.empty((0, y.size))]
+        for each in design.recipe.candidates:
+            if each.kind in CALENDAR_KINDS:
+                values = design.x[design.positions_of([each.name])]
+                if each.kind == "trend":
+                    trends.append(_trend(values[0], y))
+                else:
+                    count = min(_MOST_HARMONICS, 1 + y.size // 25)
+                    cycles.append(_enough(basis.harmonics(np.arctan2(*values), count), y, 2))
+        # Undated rows can share a trend or a cycle as well, but its period has to be found.
+        self.is_inferred = (
+            design.recipe.clock.origin is None and problem.is_series and not problem.target_lags
+        )
+        if self.is_inferred and np.ptp(design.step):
+            trends.append(_trend(design.step.astype(float), y))
+            if len(design.sites) == 1:
+                cycles.append(_spectral_lines(design.step, y))
         self.curves = np.concatenate(cycles + trends)
         # A bent trend cannot be told from red noise, so the error model is left to see it.
         self._fixed = np.concatenate(cycles + [each[:1] for each in trends])
         self._slow = 1 + sum(min(len(each), 2) for each in cycles) + len(trends) - 1
+
+    def could_be(self, values: np.ndarray) -> bool:
+        """Whether an undated table's column is itself a clock, like a month's number or a tide.
+
+        Nothing else would stand for time there, so such a column need not beat the curves.
+        """
+        if not self.is_inferred:
+            return False
+        values = np.nan_to_num(values)
+        is_smooth = (
+            np.quantile(np.abs(np.diff(values, 2)), 0.8) < 0.02 and np.unique(values).size > 2
+        )
+        left = self.removed_from(values, np.arange(values.size))[0]
+        return bool(is_smooth and np.mean(values == np.median(values)) < 0.3) or left.var() < 0.005
 
     def removed_from(self, residual: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, int]:
         """Return the residual less its cycles and straight trend, and the slow terms spent."""
@@ -37,6 +60,33 @@ class Calendar:
         curves = basis.standardised(self._fixed.take(rows, axis=1))
         gram = curves @ curves.T + 1e-6 * rows.size * np.eye(len(curves))
         return residual - np.linalg.solve(gram, curves @ residual) @ curves, self._slow
+
+
+def _trend(time: np.ndarray, y: np.ndarray) -> np.ndarray:
+    span = 2 * (time - time.min()) / np.ptp(time) - 1
+    bends = min(_MOST_BENDS, 1 + y.size // 60)
+    return _enough(np.polynomial.legendre.legvander(span, bends).T[1:], y, 1)
+
+
+def _spectral_lines(step: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return a sine and a cosine for each period whose power towers over its neighbours'."""
+    curves = np.empty((0, y.size))
+    if (length := int(step[-1]) + 1) > 2 * y.size:
+        return curves
+    series, left = np.zeros(length), y - y.mean()
+    for _ in range(min(_MOST_HARMONICS, y.size // 25)):
+        series[step] = left
+        power = np.abs(fft.rfft(series, _PADDING * length)) ** 2
+        floor = ndimage.median_filter(power[::_PADDING], 25, mode="mirror")
+        contrast = power / (np.repeat(floor, _PADDING)[: power.size] + 1e-12)
+        # Chance alone gives about log2(length), and one long wave is a trend.
+        eligible = (contrast > 10 + 2 * np.log2(length)) & (np.arange(power.size) >= 2 * _PADDING)
+        if not eligible.any():
+            break
+        phase = 2 * np.pi * step * np.argmax(power * eligible) / (_PADDING * length)
+        curves = np.concatenate([curves, basis.harmonics(phase, 1)])
+        left = left - np.linalg.lstsq(curves.T, left)[0] @ curves
+    return curves
 
 
 def _enough(curves: np.ndarray, y: np.ndarray, width: int) -> np.ndarray:

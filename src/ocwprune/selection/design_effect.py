@@ -20,7 +20,7 @@ class DesignEffect:
         self.freedom = rows - len(basis)
         self.overlap = min(problem.overlap, rows // 4)
         self.memory = 0
-        if problem.design.recipe.ordered:
+        if problem.is_series:
             self.memory = max(min(rows // 8, int(4 * np.sqrt(rows))), self.overlap)
         self.site_direction = None
         if 1 < self.layout.sites < rows - 5:

@@ -1,12 +1,13 @@
 """One round's fit: a new PyMC model, its pooled chains, and the effects that they imply."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from ocwprune.model.effects import Effects, measure_effects
+from ocwprune.errors import SettingsError
+from ocwprune.model.effects import Effects, mean_slopes, measure_effects
 from ocwprune.model.errors import ErrorModel
 from ocwprune.model.linear import orthonormal
 from ocwprune.model.network import declare_network
@@ -21,8 +22,8 @@ from ocwprune.selection.terms import term_table
 
 _STORED_DRAWS = 1000  # over all chains
 _MOST_DRAWS = 100_000  # that the paper's intervals rest on
-_BASE_WORK = 2e10  # multiplications, about a second, past which chains are kept shorter
-_EXTRA_WORK = 6e10  # and past which they are not doubled again
+_BASE_WORK = 1e10  # multiplications, a second or two, past which chains are kept shorter
+_EXTRA_WORK = 4e10  # and past which they are not doubled again
 _MOST_DOUBLINGS = 4
 
 
@@ -63,6 +64,11 @@ class Fit:
         self._chains = Chains(self.model, task, starts, rngs, self.as_paper, map_)
         self._chains.run(-(-warmup // 100), 100)
         self.draws, self.noise = self._chains.run(count, self._thin)
+        if not np.ptp(self.draws.output_bias, axis=1).all():
+            raise SettingsError(
+                f"A chain never moved in {self.iterations:,} iterations, so nothing can be decided "
+                "from it. Raise warmup= and iterations=."
+            )
 
     def _starts(
         self, fitter: QuickFitter, map_: Map, rngs: list[np.random.Generator]
@@ -115,12 +121,15 @@ class Fit:
         )
         output = self.best.output
         output_stretch = problem.target_scale.stretch(output) * problem.family.mean_slope(output)
-        switches = {}
+        switches: dict[int, Sequence[int]] = {}
         for name in self.plan.inputs:
             own = self.columns_of([name])
             if design.candidates[name].kind == "category" or np.unique(x[own]).size == 2:
                 switches |= dict.fromkeys(own, own)
-        shapes = self.settings.method == "effects"
+        # One node's shapes add nothing to a test of its trend, so they are only worth reporting.
+        shapes = self.settings.method == "effects" and (
+            draws.hidden > 1 or bool(self.plan.evidence)
+        )
         return measure_effects(draws, x, input_stretch, output_stretch, switches, shapes)
 
     @property
@@ -177,13 +186,21 @@ class Fit:
         factor, freedom = np.array(pairs).T
         return np.maximum(factor, 1.0), freedom
 
-    def has_converged(self) -> bool:
-        """Judge effects, noise and predictions. Raw weights switch labels and signs, so never them."""
+    def converge(self) -> None:
+        """Sample on, within reason, until the chains agree."""
+        for _ in range(2):
+            if self._has_converged() or not self.extend():
+                break
+
+    def _has_converged(self) -> bool:
+        """Judge effects, noise and predictions; never raw weights, which swap labels and signs."""
         task, output = self.quick.optimum.task, self.quick.optimum.output
-        probes = np.argsort(output)[[output.size // 10, output.size // 2, -output.size // 10]]
+        x = np.ascontiguousarray(task.x[:, :: 1 + output.size // 200])
+        slopes = mean_slopes(self.draws, x, np.ones((1, x.shape[1])))[0]
+        probes = np.argsort(output)[[output.size // 10, -output.size // 10]]
         active = self.draws.activations(np.ascontiguousarray(task.x[:, probes]))
         outputs = (self.draws.output_weights[..., None] * active).sum(axis=-2)
-        watched = [self.by_chain(self._measured[1]), outputs + self.draws.output_bias[..., None]]
+        watched = [self.by_chain(slopes), outputs + self.draws.output_bias[..., None]]
         if task.family.noise_name:
             watched.append(self.noise[..., None])
         r_hat, ess = intervals.convergence(np.concatenate(watched, axis=-1))
@@ -192,9 +209,7 @@ class Fit:
     def record(self, number: int, decision: Decision) -> Round:
         effects, ecw = self._measured
         ocw = self.draws.ocw.reshape(self.noise.size, len(self.columns))
-        table: pd.DataFrame = term_table(
-            self.columns, ocw, effects, self.design_effects, self.as_paper
-        )
+        table = term_table(self.columns, ocw, effects, self.design_effects, self.as_paper)
         return Round(
             number=number,
             inputs=self.plan.inputs,

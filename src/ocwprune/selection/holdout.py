@@ -38,10 +38,14 @@ class Performance:
         return float(self.batches.mean())
 
 
-def falls(before: Sequence[float] | np.ndarray, after: Sequence[float] | np.ndarray) -> bool:
-    """Whether the loss rose by more than one standard error of the change."""
-    change = np.subtract(after, before)
-    return bool(change.mean() > change.std(ddof=1) / np.sqrt(change.size))
+def standard_error(batches: Sequence[float] | np.ndarray) -> float:
+    return float(np.std(batches, ddof=1) / np.sqrt(len(batches)))
+
+
+def falls(earlier: Sequence[Sequence[float]], batches: Sequence[float] | np.ndarray) -> bool:
+    """Whether a loss is more than one standard error above the best of the earlier ones."""
+    best = min(earlier, key=np.mean)
+    return bool(np.mean(batches) > np.mean(best) + standard_error(best))
 
 
 class HoldoutRule(Rule):
@@ -59,7 +63,7 @@ class HoldoutRule(Rule):
         rng = np.random.default_rng(self.settings.seed)
         if (wanted := self.settings.subsample) and wanted < rows.size:
             rows = np.sort(rng.choice(rows, wanted, replace=False))
-        if not design.recipe.ordered and len(design.sites) < 2:
+        if not problem.is_series and len(design.sites) < 2:
             rows = rng.permutation(rows)  # a survey may well be sorted by its outcome
         blocks = []
         for held_out in np.array_split(rows, _BLOCKS):

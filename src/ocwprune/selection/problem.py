@@ -1,7 +1,7 @@
 """A design on the network's scale, with the units that stay or go together."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -21,6 +21,8 @@ from ocwprune.selection.settings import Settings
 Unit = tuple[str, ...]  # candidates with one verdict: a group, or just one
 
 _LONGEST_HIDDEN_LAG = 400
+# On a target of unit spread, a node of weight 3 flattens out just where the floods are.
+_HEADROOM = 2.0
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Problem:
             scale = target_scale(y, settings.transform_of(target, True), pilot)
             for column in _target_lags(design):
                 scales[column] = scale.standardising(design.x[column, training])
+            if not settings.as_published:
+                scale = replace(scale, spread=scale.spread * _HEADROOM)
         elif family == "binary" and two_valued:
             scale = Scale(anchor=float(design.y.min()), width=float(np.ptp(design.y)))
         else:
@@ -129,6 +133,15 @@ class Problem:
         return _target_lags(self.design)
 
     @cached_property
+    def is_series(self) -> bool:
+        """Whether the rows follow time. Those of an undated table sorted by its target do not."""
+        recipe, changes = self.design.recipe, np.diff(self.design.y)
+        if recipe.clock.origin is not None or any(each.reach for each in recipe.candidates):
+            return recipe.ordered
+        is_sorted = changes.min() >= 0 or changes.max() <= 0
+        return recipe.ordered and (bool(self.target_lags) or not is_sorted)
+
+    @cached_property
     def overlap(self) -> int:
         """Over how many steps a forecast's errors are bound to be correlated."""
         nearest = min(self.target_lags.values(), default=1)
@@ -147,10 +160,11 @@ class Problem:
 
     def task(self, inputs: Sequence[str], rows: np.ndarray) -> Task:
         if rows.size < MIN_ROWS:
+            gappiest = sorted(inputs, key=lambda name: self.complete([name]).size)[:3]
             raise DataError(
                 f"Only {rows.size} of {self.y.size:,} rows hold all {len(inputs)} inputs of this "
-                f"round, and at least {MIN_ROWS} are needed. Use fewer lags, or leave the gappiest "
-                "columns out with inputs=."
+                f"round, and at least {MIN_ROWS} are needed. The gappiest: {', '.join(gappiest)}. "
+                "Use fewer lags, fill the gaps, or leave columns out with inputs=."
             )
         x = self.x[self.design.positions_of(inputs)].take(rows, axis=1)
         return Task(x, self.y[rows], self.architecture)

@@ -98,8 +98,8 @@ class QuickFitter:
         problem, output = self.problem, task.output(weights)
         residual, smooth_terms = self.calendar.removed_from(task.y - output, rows)
         # Filtering errors that feed back into the inputs would bias the weights (Hansen and
-        # Hodrick, 1980). There the target's lags take their share, and intervals widen for the rest.
-        serial = problem.design.recipe.ordered and not (problem.target_lags or problem.overlap)
+        # Hodrick, 1980). There the target's lags take their share; tests allow for the rest.
+        serial = problem.is_series and not (problem.target_lags or problem.overlap)
         errors, whitening = detect_errors(
             residual,
             output,

@@ -34,22 +34,26 @@ class Plan:
 
 @dataclass(frozen=True)
 class Decision:
-    summary: str
     pruned: tuple[str, ...] = ()
     readmitted: tuple[str, ...] = ()
     level: float | None = None  # the mass of the HDIs that decided
     evidence: Evidence = field(default_factory=Evidence)
     loss_batches: tuple[float, ...] = ()  # the mean held-out loss in stretches of the record
     next: Plan | None = None
+    stop: str = ""  # why there is no next round
 
     @classmethod
     def to(cls, plan: Plan, inputs: tuple[str, ...], **details: Any) -> Self:
         """Return the decision to move from `inputs` to `plan`."""
         pruned = tuple(name for name in inputs if name not in plan.inputs)
         readmitted = tuple(name for name in plan.inputs if name not in inputs)
-        moves = {"prune": pruned, "readmit": readmitted}
-        summary = "; ".join(f"{verb} {', '.join(names)}" for verb, names in moves.items() if names)
-        return cls(summary or "resize the network", pruned, readmitted, next=plan, **details)
+        return cls(pruned, readmitted, next=plan, **details)
+
+    @property
+    def summary(self) -> str:
+        moves = {"prune": self.pruned, "readmit": self.readmitted}
+        done = "; ".join(f"{verb} {', '.join(names)}" for verb, names in moves.items() if names)
+        return f"stop: {self.stop}" if self.stop else done or "resize the network"
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,23 +1,16 @@
 """A round's terms as tests and as a table: which of them exclude 0, and by how much."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ocwprune.model.effects import SHARES, Effects
+from ocwprune.model.effects import Effects
 from ocwprune.selection import intervals
 
 REPORTED_MASS = 0.95
 TERM_TYPES = dict.fromkeys(("column", "term", "partner", "detail"), "str") | {"shown": "bool"}
 _MATERIAL = 0.2  # of a column's largest term; bounded weights bend even a straight line a little
-
-
-def term_shares(effects: Effects) -> np.ndarray:
-    """Return each term's part of its column's chance of a false alarm."""
-    counts = Counter((term.column, term.kind) for term in effects.terms)
-    return np.array([SHARES[term.kind] / counts[term.column, term.kind] for term in effects.terms])
 
 
 def term_table(
@@ -28,12 +21,10 @@ def term_table(
     smooth: bool,
 ) -> pd.DataFrame:
     """Return each column's OCW, its trend, and every further term that it clearly shows."""
-    owner = np.array([term.column for term in effects.terms], int)
+    owner = effects.owners
     factor, freedom = (each[owner] for each in design_effects)
     mean, spread = effects.natural.mean(axis=0), effects.natural.std(axis=0) + 1e-300
-    clear = intervals.tail_mass(mean / spread / np.sqrt(factor), freedom) < 0.01 * term_shares(
-        effects
-    )
+    clear = intervals.tail_mass(mean / spread / np.sqrt(factor), freedom) < 0.01 * effects.shares
     largest = np.zeros(len(columns))
     np.maximum.at(largest, owner, np.abs(mean) * clear)
     shown = clear & (np.abs(mean) >= _MATERIAL * largest[owner])

@@ -42,6 +42,8 @@ class ScoreTests:
         self._risen = basis.rise(x)
         partners = self._risen[self._strongest[:_PARTNERS]]
         self._partners = np.concatenate([partners, basis.hump(partners)])
+        first, second = np.triu_indices(min(len(partners), 4), 1)
+        self._partner_pairs = partners[first] * partners[second]
         # An input may act only in some of the network's regimes, or at some levels of its output.
         level = basis.rise(basis.standardised(fit.optimum.output[None]))
         self._regimes = np.concatenate([level, gains]) if weights.hidden else gains
@@ -96,20 +98,33 @@ class ScoreTests:
         line = add(self.straight(shapes))
         curve = line + add(humps)
         wavy = curve + add(bends[:2])
-        families: list[Family] = [(0.56, line), (0.12, curve), (0.04, wavy)]
-        families.append((0.03, wavy + add(bends[2:])))
+        bent = wavy + add(bends[2:])
+        families: list[Family] = [(0.3, curve), (0.1, wavy), (0.08, bent)]
         count = len(self._partners) // 2
         if count and len(line) * count <= 60:
-            families.append((0.04, line + add(self._regimes[0] * risen)))
-            families.append((0.03, line + add(self._regimes[1:, None] * risen)))
+            families.append((0.1, line + add(self._regimes[0] * risen)))
+            families.append((0.1, line + add(self._regimes[1:, None] * risen)))
             for k, partner in enumerate(self._partners):
                 odd = k < count
-                families.append(((0.07 if odd else 0.015) / count, add(partner * risen)))
-                families.append(((0.015 if odd else 0.005) / count, add(partner * humps)))
+                families.append(((0.2 if odd else 0.04) / count, add(partner * risen)))
+                families.append(((0.06 if odd else 0.01) / count, add(partner * humps)))
+            families.append((0.01, add(self._partner_pairs[:, None] * risen)))
+        # Few rows could not show a subtle shape anyway, so the line then gets more of alpha.
+        subtle = float(np.interp(rows.size, (60, 300), (0.12, 0.38)))
+        families = [(0.95 - subtle, line), *((share * subtle, own) for share, own in families)]
         return self.test(np.concatenate(terms), families, shapes.is_target_lag)
 
+    def line_gains(self, units: Sequence[Unit]) -> np.ndarray:
+        """Rank units quickly, by how much of the residual each one's first column explains."""
+        first = [self.shapes(unit).positions[0] for unit in units]
+        lines = np.nan_to_num(self.problem.x[first].take(self.fit.rows, axis=1), copy=False)
+        lines = self.whitening.apply_in_place(lines)
+        lengths = np.einsum("ij,ij->i", lines, lines)
+        left = lengths - ((lines @ self.basis.T) ** 2).sum(axis=1)
+        return (lines @ self.residual) ** 2 / (left + 1e-6 * lengths + 1e-300)
+
     def straight(self, shapes: Shapes) -> np.ndarray:
-        """Return a unit's columns, with gaps filled from the kept inputs so that they say nothing."""
+        """Return a unit's columns, with gaps filled from the kept inputs so as to say nothing."""
         values = shapes.straight(self.fit.rows)
         if (gaps := np.isnan(values).any(axis=0)).any():
             known = np.concatenate([self.fit.optimum.task.x, np.ones((1, gaps.size))])
@@ -169,7 +184,7 @@ class ScoreTests:
 def _solve(
     gram: np.ndarray, scores: np.ndarray, floors: np.ndarray, members: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each family's least-squares coefficients, and how many of its terms are independent."""
+    """Return each family's least-squares coefficients, and its number of independent terms."""
     solved = np.zeros(members.shape)
     sizes = np.zeros(len(members), np.int64)
     lower, used = np.zeros(gram.shape), np.zeros(scores.size, np.int64)

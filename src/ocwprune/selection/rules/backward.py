@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from ocwprune.selection.fitting import Fit
 from ocwprune.selection.holdout import HoldoutRule, falls
 from ocwprune.selection.rounds import Decision, Round
@@ -21,11 +19,10 @@ class Backward(HoldoutRule):
         if smaller := min(trials, key=lambda trial: trial.loss, default=None):
             return self.move(fit, present, smaller, "it was the least missed on held-out blocks")
         return Decision(
-            "stop: no input is left to drop", loss_batches=tuple(present.batches.tolist())
+            stop="no input is left to drop", loss_batches=tuple(present.batches.tolist())
         )
 
     def final_round(self, rounds: Sequence[Round]) -> int:
         """Return the elbow: the smallest network that does not fall short of the best."""
         losses = [each.outcome.loss_batches for each in rounds]
-        best = min(losses, key=np.mean)
-        return max(k for k, loss in enumerate(losses) if not falls(best, loss))
+        return max(k for k, loss in enumerate(losses) if not falls(losses, loss))

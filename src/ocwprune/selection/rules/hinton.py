@@ -15,17 +15,18 @@ class Hinton(HoldoutRule):
     def decide(self, fit: Fit, earlier: Sequence[Round]) -> Decision:
         inputs, steps = fit.plan.inputs, self.settings.steps
         present, units = self.performance(fit.plan), self.problem.units_in(inputs)
-        summary = "stop: no input is left to drop"
+        stop = "no input is left to drop"
         if steps is not None and len(earlier) >= steps:
-            summary = f"stop: {steps} steps are done"
+            stop = f"{steps} steps are done"
         elif units:
             weights = fit.best.weights.input_weights
             weakest = min(units, key=lambda unit: np.mean(weights[fit.columns_of(unit)] ** 2))
             smaller = self.performance_with(present, self.problem.without(inputs, [weakest]))
-            if steps is not None or not falls(present.batches, smaller.batches):
+            losses = [*(each.outcome.loss_batches for each in earlier), present.batches.tolist()]
+            if steps is not None or not falls(losses, smaller.batches):
                 return self.move(fit, present, smaller, "its weights were nearest 0")
-            summary = f"stop: held-out performance falls without {', '.join(weakest)}"
+            stop = f"held-out performance falls without {', '.join(weakest)}"
         reasons = dict.fromkeys(inputs, "its weights were among the largest when pruning stopped")
         return Decision(
-            summary, evidence=Evidence(reasons), loss_batches=tuple(present.batches.tolist())
+            stop=stop, evidence=Evidence(reasons), loss_batches=tuple(present.batches.tolist())
         )

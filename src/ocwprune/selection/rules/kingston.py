@@ -27,4 +27,4 @@ class Kingston(Rule):
                 plan = Plan(self.problem.without(inputs, units))
                 return Decision.to(plan, inputs, level=mass, evidence=Evidence(reasons))
         reasons = dict.fromkeys(inputs, f"the {mass:.0%} HDI of its OCW excludes 0")
-        return Decision("stop: every OCW excludes 0", level=mass, evidence=Evidence(reasons))
+        return Decision(stop="every OCW excludes 0", level=mass, evidence=Evidence(reasons))

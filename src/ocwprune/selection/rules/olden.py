@@ -13,6 +13,7 @@ from ocwprune.selection.fitting import Fit
 from ocwprune.selection.rounds import Decision, Evidence, Plan, Round
 
 _PERMUTATIONS = 999
+_STEPS = 3
 _BLOCKS = 20  # of a series, moved whole so that its autocorrelation survives the shuffle
 
 
@@ -22,24 +23,26 @@ class Olden(Rule):
     def first_plan(self) -> Plan:
         if (self.settings.permutations or _PERMUTATIONS) + 1 < 1 / self.settings.alpha:
             raise SettingsError(
-                f"alpha={self.settings.alpha} needs permutations={1 / self.settings.alpha:.0f} or more."
+                f"That alpha needs permutations={1 / self.settings.alpha:.0f} or more."
             )
         return super().first_plan()
 
     def decide(self, fit: Fit, earlier: Sequence[Round]) -> Decision:
         inputs, units = fit.plan.inputs, self.problem.units_in(fit.plan.inputs)
         if earlier or not units:
-            return Decision("stop: the test is done")
+            return Decision(stop="the test is done")
         task = fit.best.task
-        start = random_weights(task, fit.best.weights.hidden, fit.rng, 0.3)
-        pieces = np.array_split(
-            task.y, _BLOCKS if self.problem.design.recipe.ordered else task.y.size
-        )
+        # Nearly straight nodes and a short fit: left to converge on shuffled noise, a network
+        # grows weights as large as real ones, and the test has no power.
+        start = random_weights(task, fit.best.weights.hidden, fit.rng, 0.1)
+        steep = np.sign(start.output_weights) * 0.6 * task.architecture.bound
+        start = start.with_layers(output_weights=steep)
+        pieces = np.array_split(task.y, _BLOCKS if self.problem.is_series else task.y.size)
         columns = [fit.columns_of(unit) for unit in units]
 
         def sizes(order: np.ndarray) -> list[float]:
             shuffled = replace(task, y=np.concatenate([pieces[k] for k in order]))
-            ocw = np.abs(optimise(shuffled, start, 15).weights.ocw)
+            ocw = np.abs(optimise(shuffled, start, _STEPS).weights.ocw)
             return [ocw[own].max() for own in columns]
 
         count = self.settings.permutations or _PERMUTATIONS
@@ -53,10 +56,10 @@ class Olden(Rule):
         weak = [unit for unit in units if by_name[unit[0]] > self.settings.alpha]
         kept = self.problem.without(inputs, weak)
         reasons = {
-            name: f"its OCW {'stands' if name in kept else 'does not stand'} out from {count} shuffles"
+            name: f"its OCW is {'beyond' if name in kept else 'within'} those of {count} shuffles"
             for name in by_name
         }
         evidence = Evidence(reasons, by_name)
         if not weak:
-            return Decision("stop: every OCW stands out", evidence=evidence)
+            return Decision(stop="every OCW stands out", evidence=evidence)
         return Decision.to(Plan(kept), inputs, evidence=evidence)

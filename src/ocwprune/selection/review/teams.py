@@ -1,5 +1,6 @@
-"""Pairs of pruned inputs that matter only together, so that neither passes a test alone."""
+"""Two or three pruned inputs that matter only together, so that none passes a test alone."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,11 +10,12 @@ from ocwprune.model.whitening import whiten_transposed
 from ocwprune.selection.problem import Unit
 from ocwprune.selection.review.score import ScoreTests
 
-_SHARES = {"product": 0.04, "scaling": 0.015, "difference": 0.02}  # of alpha, over all pairs
+_SHARES = {"product": 0.03, "scaling": 0.005, "difference": 0.01, "triple": 0.005}  # of alpha
+_TRIPLE_WORK = 2e8
 _MOST_CELLS = 3e7
 
 
-def best_pair(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Unit, ...]]:
+def best_team(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Unit, ...]]:
     """Screen every pair at once by matrix products, then test the best of each kind exactly.
 
     `units` come likeliest first. The p-value allows for the number of pairs.
@@ -27,7 +29,7 @@ def best_pair(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Un
     pairs = len(units) * (len(units) - 1) / 2
     pull = whiten_transposed(tests.residual, tests.whitening)
     risen = np.concatenate([each.risen(rows) for each in shapes])
-    found = []
+    found: list[tuple] = []
 
     for kind, other in (("product", risen), ("scaling", basis.hump(risen))):
         scores = (risen * pull) @ other.T
@@ -49,8 +51,15 @@ def best_pair(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Un
         first, second = _largest(joint * eligible)
         share = _SHARES["difference"] / eligible.sum()
         found.append((tests.test(lines[[first, second]], [(share, [0, 1])]), first, second))
-    p_value, first, second = min(found)
-    return p_value, (units[first], units[second])
+    few = risen[: int((_TRIPLE_WORK / rows.size) ** (1 / 3))]
+    if (count := len(few)) > 2:
+        cube = np.array([np.abs((few * (pull * each)) @ few.T) for each in few])
+        i, j, k = np.indices(cube.shape)
+        triple = np.unravel_index(np.argmax(cube * ((i < j) & (j < k))), cube.shape)
+        share = _SHARES["triple"] / math.comb(count, 3)
+        found.append((tests.test(few[list(triple)].prod(axis=0)[None], [(share, [0])]), *triple))
+    p_value, *members = min(found)
+    return p_value, tuple(units[member] for member in members)
 
 
 def _largest(statistics: np.ndarray) -> tuple[int, int]:

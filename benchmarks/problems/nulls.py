@@ -1,0 +1,44 @@
+"""No input matters, but the inputs share the target's kind of noise."""
+
+import numpy as np
+
+from benchmarks.problems.parts import dated, numbered, red, yearly_cycle
+
+
+def _split(values, **options):
+    return numbered(values[1:], values[0], [], **options)
+
+
+def _seasons(rng, rows, period):
+    """Peaked seasons, like a monsoon's, at nearly the same time of year."""
+    cycles = [np.exp(1.5 * yearly_cycle(rows, s, period)) for s in rng.normal(0, 0.4, 11)]
+    return np.array(cycles) + red(rng, (11, rows), 0.4)
+
+
+def _trends(rng, rows=300):
+    time = np.linspace(0, 1, rows)
+    return rng.uniform(1, 4, (11, 1)) * time ** rng.uniform(1, 2, (11, 1)) + red(
+        rng, (11, rows), 0.3
+    )
+
+
+def clustered(rng, sites=15, visits=30):
+    values = np.repeat(rng.normal(size=(11, sites)), visits, axis=1)
+    values[:6] += rng.normal(size=(6, sites * visits))
+    case = _split(values, site="site")
+    case.table["site"] = np.repeat([f"S{k}" for k in range(sites)], visits)
+    return case
+
+
+PROBLEMS = {
+    "white": lambda rng: _split(rng.normal(size=(11, 300))),
+    "red": lambda rng: _split(red(rng, (11, 300), 0.9)),
+    "skewed": lambda rng: _split(rng.lognormal(0, 1.2, (11, 300))),
+    "heavy_tailed": lambda rng: _split(rng.standard_t(2, (11, 300))),
+    "seasonal": lambda rng: dated(_split(_seasons(rng, 1100, 365.25))),
+    "trending": lambda rng: dated(_split(_trends(rng)), "MS"),
+    "clustered": clustered,
+    "seasonal_undated": lambda rng: _split(_seasons(rng, 400, rng.choice([12, 52, 100]))),
+    "trending_undated": lambda rng: _split(_trends(rng)),
+    "random_walk": lambda rng: _split(rng.normal(size=(11, 300)).cumsum(axis=1)),
+}
