@@ -99,18 +99,25 @@ class ScoreTests:
         curve = line + add(humps)
         wavy = curve + add(bends[:2])
         bent = wavy + add(bends[2:])
-        families: list[Family] = [(0.3, curve), (0.1, wavy), (0.08, bent)]
+        families: list[Family] = [(0.26, curve), (0.07, wavy), (0.06, bent)]
         count = len(self._partners) // 2
-        if count and len(line) * count <= 60:
-            families.append((0.1, line + add(self._regimes[0] * risen)))
-            families.append((0.1, line + add(self._regimes[1:, None] * risen)))
+        interacts = count and len(line) * count <= 60
+        for hinge in shapes.hinges(rows):
+            # Past a threshold the input may have an effect, or change what the others have.
+            past = add(hinge)
+            families.append((0.02, past))
+            if interacts:
+                families.append((0.035, past + add((hinge > 0) * self._regimes[0])))
+        if interacts:
+            families.append((0.07, line + add(self._regimes[0] * risen)))
+            families.append((0.05, line + add(self._regimes[1:, None] * risen)))
             for k, partner in enumerate(self._partners):
                 odd = k < count
-                families.append(((0.2 if odd else 0.04) / count, add(partner * risen)))
-                families.append(((0.06 if odd else 0.01) / count, add(partner * humps)))
+                families.append(((0.17 if odd else 0.03) / count, add(partner * risen)))
+                families.append(((0.05 if odd else 0.01) / count, add(partner * humps)))
             families.append((0.01, add(self._partner_pairs[:, None] * risen)))
         # Few rows could not show a subtle shape anyway, so the line then gets more of alpha.
-        subtle = float(np.interp(rows.size, (60, 300), (0.12, 0.38)))
+        subtle = float(np.interp(rows.size, (60, 300), (0.12, 0.45)))
         families = [(0.95 - subtle, line), *((share * subtle, own) for share, own in families)]
         return self.test(np.concatenate(terms), families, shapes.is_target_lag)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy import special
 
 from ocwprune.data.limits import MIN_ROWS
 from ocwprune.sampling.chains import Map
@@ -30,31 +31,64 @@ class Review:
         return self.settle(self.fitter.fit(self.problem.forced))
 
     def steadied(self, fit: QuickFit, evidence: Evidence) -> tuple[QuickFit, Evidence]:
-        """Where close calls leave several good sets, prefer the one that no seed led to."""
-        near = [
-            p
-            for p in evidence.p_values.values()
-            if self.alpha / MARGIN**3 < p < self.alpha * MARGIN
-        ]
-        if not (near and fit.inputs):
+        """Where close calls leave several good sets, look at those that no seed led to."""
+        close = (
+            self.alpha / MARGIN**3 < p < self.alpha * MARGIN for p in evidence.p_values.values()
+        )
+        if not (fit.inputs and any(close)):
             return fit, evidence
-        other, other_evidence = self.from_scratch()
+        built, built_evidence = self.from_scratch()
+        # The margin is more than optima of one set differ by on real data.
+        if self._advantage(fit, built) < 4 + fit.rows.size / 40:
+            fit, evidence = built, built_evidence
+        if fit.weights.hidden <= 2 and not set(inputs := self._linear_choice(fit)) <= set(
+            fit.inputs
+        ):
+            linear, linear_evidence = self.settle(self.fitter.fit(inputs))
+            if self._advantage(linear, fit) > 0:
+                return linear, linear_evidence
+        return fit, evidence
+
+    @property
+    def _price(self) -> float:
+        """About the deviance that an input must gain to pass."""
+        return float(special.chdtri(1, self.alpha / self.count))
+
+    def _advantage(self, fit: QuickFit, other: QuickFit) -> float:
+        """Return how much lower the first fit's penalised deviance is, on equal terms."""
         rows = self.problem.complete(fit.inputs + other.inputs)
-        if other.inputs != fit.inputs:
-            if rows.size < MIN_ROWS:
-                return fit, evidence
-            reference = self.fitter.fit(
-                other.inputs, other.weights, rows=rows, most_nodes=None
-            ).optimum
-            task = replace(self.problem.task(fit.inputs, rows), whitening=reference.task.whitening)
-            price = 2 * np.log(self.count / self.alpha)  # about what an input must gain to pass
-            costs = [
-                each.deviance + price * len(each.task.x) + 2 * each.weights.flat.size
-                for each in (optimise(task, fit.weights), reference)
-            ]
-            if costs[0] < costs[1] - 4 - rows.size / 40:  # more than optima differ by on real data
-                return fit, evidence
-        return other, other_evidence
+        if fit.inputs == other.inputs or rows.size < MIN_ROWS:
+            return 0.0
+        second = self.fitter.fit(other.inputs, other.weights, rows=rows, most_nodes=None).optimum
+        task = replace(self.problem.task(fit.inputs, rows), whitening=second.task.whitening)
+        costs = [
+            each.deviance + (self._price - 2) * len(each.task.x) + 2 * each.weights.flat.size
+            for each in (optimise(task, fit.weights), second)
+        ]
+        return costs[1] - costs[0]
+
+    def _linear_choice(self, fit: QuickFit) -> tuple[str, ...]:
+        """Eliminate backwards in a linear model, which finds sets that only work as a whole."""
+        problem, (whitening, _) = self.problem, fit.optimum.linearised
+        x = np.nan_to_num(problem.x.take(fit.rows, axis=1))
+        series = np.concatenate([x, np.ones((1, fit.rows.size)), fit.optimum.task.y[None]])
+        series = whitening.apply_in_place(series)
+        precision = np.linalg.inv(series @ series.T + 1e-6 * np.eye(len(series)))
+        left = list(range(len(x)))
+        while left:
+            partial = precision[left, -1] ** 2 / precision[left, left] / precision[-1, -1]
+            if fit.rows.size * partial.min() > self._price * (1 - partial.min()):
+                break
+            gone = left.pop(int(np.argmin(partial)))
+            precision = (
+                precision - np.outer(precision[gone], precision[gone]) / precision[gone, gone]
+            )
+        chosen = (
+            u
+            for u in problem.free_units
+            if not set(left).isdisjoint(self.panel.shapes(u).positions)
+        )
+        return next(self._affordable(sum(chosen, problem.forced)), ())
 
     def settle(self, fit: QuickFit) -> tuple[QuickFit, Evidence]:
         """Return a fit whose inputs all pass, and which no pruned input improves."""

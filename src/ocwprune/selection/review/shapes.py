@@ -8,6 +8,8 @@ from ocwprune.model import basis
 from ocwprune.selection.problem import Problem, Unit
 
 DEGREES = 8
+_THRESHOLDS = np.array([0.12, 0.3, 0.7, 0.88])  # quantiles, each looking out to its own tail
+_SIDES = np.sign(_THRESHOLDS - 0.5)[:, None, None]
 
 
 class Shapes:
@@ -51,6 +53,15 @@ class Shapes:
         """Return the curves of degree 2."""
         second = [basis.harmonics(phase[rows], 2)[2:] for phase in self._phases]
         return np.concatenate([basis.hump(self.risen(rows)[self._smooth]), *second])
+
+    def hinges(self, rows: np.ndarray) -> np.ndarray:
+        """Return how far each row lies past each threshold, as (thresholds, curves, rows)."""
+        past = _SIDES * (self.risen(rows)[self._smooth] - self._thresholds)
+        return np.maximum(past, 0)
+
+    @cached_property
+    def _thresholds(self) -> np.ndarray:
+        return np.quantile(self._risen, _THRESHOLDS, axis=1)[:, self._smooth, None]
 
     def bends(self, rows: np.ndarray, degree: int = DEGREES) -> np.ndarray:
         """Return the curves of each degree from 3 up, as (degrees, curves, rows)."""

@@ -48,19 +48,21 @@ class EffectsRule(Rule):
         # These inputs have passed the review. The HDIs can still veto one that passed narrowly.
         units = self.problem.units_in(inputs)
         narrow = [unit for unit in units if reviewed.p_values[unit[0]] > self.alpha / MARGIN]
-        if vetoed := self._jointly_safe(fit, self._surely_holding_zero(fit, narrow)):
+        fit.converge()
+        doubted = self._surely_holding_zero(fit, narrow)
+        holding_zero = self._holding_zero(fit, units)
+        if (doubted or set(holding_zero) - set(narrow)) and not (
+            earlier and earlier[-1].inputs == inputs
+        ):
+            # The residuals want an input that this network may be too small to make use of.
+            larger = self.fitter.fit(inputs, fit.plan.starts[0], eager=True).weights
+            if larger.hidden > fit.quick.weights.hidden:
+                return Decision.to(replace(fit.plan, starts=(larger,)), inputs, level=self.level)
+        if vetoed := self._jointly_safe(fit, doubted):
             kept = self.problem.without(inputs, vetoed)
             plan = Plan(kept, (self._refit(fit, kept).weights,), reviewed)
             reasons = {name: self.holds_zero for unit in vetoed for name in unit}
             return Decision.to(plan, inputs, level=self.level, evidence=Evidence(reasons))
-
-        fit.converge()
-        holding_zero = self._holding_zero(fit, units)
-        if set(holding_zero) - set(narrow) and not (earlier and earlier[-1].inputs == inputs):
-            # The residuals clearly need an input that this network may be too small to use.
-            larger = self.fitter.fit(inputs, fit.plan.starts[0], eager=True).weights
-            if larger.hidden > fit.quick.weights.hidden:
-                return Decision.to(replace(fit.plan, starts=(larger,)), inputs, level=self.level)
         return self._stop(fit, reviewed, holding_zero)
 
     def _tail_masses(self, fit: Fit, nudge: float = 1.0) -> np.ndarray:
