@@ -8,14 +8,20 @@ __version__ = "0.1.0"
 # Names load on first use, so that `ocwprune --help` and `read_table` never import PyMC.
 _HOMES = {
     "AdaptiveMetropolis": "sampling.step",
+    "BatchResult": "batch",
     "DataError": "errors",
+    "InputSelector": "selector",
     "OcwpruneError": "errors",
     "Result": "results.result",
     "SettingsError": "errors",
     "build_model": "model.network",
+    "compare_methods": "studies",
     "load": "results.result",
     "read_table": "data.files",
+    "read_tables": "data.files",
     "select": "api",
+    "select_many": "batch",
+    "stability": "studies",
 }
 __all__ = list(_HOMES)
 
