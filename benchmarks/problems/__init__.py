@@ -4,12 +4,13 @@ import zlib
 
 import numpy as np
 
-from benchmarks.problems import classic, field, nulls, outcomes
+from benchmarks.problems import classic, field, nulls, outcomes, unseen
 from benchmarks.problems.parts import Case
 
 SUITES = {
     "classic": classic.PROBLEMS,
     "field": field.PROBLEMS,
+    "unseen": unseen.PROBLEMS,
     "nulls": nulls.PROBLEMS,
     "outcomes": outcomes.PROBLEMS,
 }

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import arviz as az
-import h5py
+import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,7 +40,10 @@ def test_nothing_is_lost_by_saving_over_a_loaded_file(result, river, saved):
 
 def test_a_new_process_predicts_the_same(result, river, saved):
     river.to_parquet(table := saved.with_suffix(".parquet"))
-    script = "import ocwprune as op, sys; print(op.load(sys.argv[1]).predict(op.read_table(sys.argv[2]))['mean'].sum())"
+    script = (
+        "import ocwprune as op, sys; _, run, table = sys.argv;"
+        "print(op.load(run).predict(op.read_table(table))['mean'].sum())"
+    )
     printed = subprocess.check_output([sys.executable, "-c", script, saved, table])
     assert float(printed) == result.predict(river)["mean"].sum()
 
@@ -66,17 +69,17 @@ def test_a_failed_save_leaves_the_old_file(result, saved, monkeypatch):
 
 def test_damaged_foreign_and_newer_files_are_named(saved):
     whole = saved.read_bytes()
-    with h5py.File(saved, "r+") as file:
+    with netCDF4.Dataset(saved, "r+") as file:
         file["round_1/posterior/sigma"][0, 0] += 1e-9
     altered = saved.read_bytes()
-    xr.Dataset({"Q": ("time", [1.0])}).to_netcdf(saved, engine="h5netcdf")
+    xr.Dataset({"Q": ("time", [1.0])}).to_netcdf(saved, engine="netcdf4")
     for content in (saved.read_bytes(), altered, whole[: len(whole) // 2], b"", b"date,Q\n"):
         saved.write_bytes(content)
         with pytest.raises(op.DataError, match="damaged or is not a result"):
             op.load(saved)
     saved.write_bytes(whole)
-    with h5py.File(saved, "r+") as file:
-        file.attrs["ocwprune_format"] = 99
+    with netCDF4.Dataset(saved, "r+") as file:
+        file.ocwprune_format = 99
     with pytest.raises(op.DataError, match=r"format 99.*Upgrade"):
         op.load(saved)
     with pytest.raises(op.DataError, match="no file"):
@@ -84,7 +87,7 @@ def test_damaged_foreign_and_newer_files_are_named(saved):
 
 
 def test_a_file_of_format_1_still_opens_whole(tmp_path):
-    """The fixture and the predictions beside it were written by release 0.1.0. Never remake them."""
+    """Release 0.1.0 wrote the fixture and the predictions beside it. Never remake them."""
     result, table = op.load(HERE / "format_1.nc"), op.read_table(HERE / "format_1.csv")
     assert result.selected == ["rain[t-1]", "soil"] and len(result.rounds) == 2
     assert result.final.errors.partial_autocorrelations

@@ -40,7 +40,7 @@ def test_the_proposal_follows_the_whole_history(normal):
     np.testing.assert_allclose(chain.mean, draws.mean(axis=0), atol=1e-12)
     np.testing.assert_allclose(chain.covariance, np.cov(draws.T), atol=1e-12)
     proposal = chain.factor.T @ chain.factor
-    np.testing.assert_allclose(proposal, OPTIMAL_SCALE / 3 * np.cov(draws.T), atol=1e-8)
+    np.testing.assert_allclose(proposal, np.cov(draws.T), atol=1e-8)
 
 
 def test_thinning_only_skips_states(normal):

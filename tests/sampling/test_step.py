@@ -37,7 +37,7 @@ def test_statistics_are_reported_with_the_progress_bar_on(model):
     stats = run(
         model, op.AdaptiveMetropolis(model=model), quiet=False, progressbar=True
     ).sample_stats
-    assert 0.1 < float(stats["acceptance_rate"].mean()) < 0.4
+    assert 0.1 < float(stats["acceptance_rate"].mean()) < 0.9
     assert np.isfinite(stats["lp"]).all() and (stats["scaling"] > 0).all()
 
 

@@ -119,7 +119,7 @@ def _save_batch(outcome: Any, paths: dict[str, Path]) -> None:
         formats.write_csv(outcome.table, paths["table"])
     if "dataset" in paths:
         with replacing(paths["dataset"]) as scratch:
-            outcome.dataset.to_netcdf(scratch, engine="h5netcdf")
+            outcome.dataset.to_netcdf(scratch, engine="netcdf4")
     if "heatmap" in paths:
         with replacing(paths["heatmap"]) as scratch:
             outcome.heatmap().savefig(scratch, dpi=200)

@@ -85,24 +85,34 @@ def measure_effects(
     The stretches are the user's units per scaled unit, by row. `switches` maps each two-valued
     column to the columns of its category: there a difference replaces the derivative.
     """
-    ecw, natural = mean_slopes(draws, x, np.stack([np.ones(x.shape[1]), output_stretch]))
-    natural = natural / input_stretch.mean(axis=1)
+    # No data fix the slope at a pile of tied values, such as rain's zeros, so those rows are skipped.
+    above = x > x.min(axis=1, keepdims=True, initial=np.inf)
+    piled = [k for k in range(len(x)) if above[k].mean() < 0.9 and k not in switches]
+    counted = np.concatenate([np.ones((1, x.shape[1])), above[piled]])
+    means = mean_slopes(draws, x, np.concatenate([counted, counted * output_stretch]))
+    which, columns = np.zeros(len(x), int), np.arange(len(x))
+    which[piled] = 1 + np.arange(len(piled))
+    ecw, counted = means[0], counted[which]
+    trend = means[which, :, columns].T / counted.mean(axis=1)
+    natural = means[len(means) // 2 + which, :, columns].T / (counted * input_stretch).mean(axis=1)
     terms = [Term(column, "trend") for column in range(len(x))]
     if not (len(x) and (shapes or switches)):
-        return Effects(terms, ecw, natural), ecw
+        return Effects(terms, trend, natural), ecw
 
     few = np.linspace(0, x.shape[1] - 1, min(_SHAPE_ROWS, x.shape[1])).astype(int)
     ends = x.min(axis=1), x.max(axis=1)
-    x, input_stretch = np.ascontiguousarray(x[:, few]), input_stretch[:, few]
+    x, input_stretch, counted = (each.take(few, axis=1) for each in (x, input_stretch, counted))
     partners = _strongest(draws, x) if shapes else []
     risen = basis.rise(x)
     kinds, probes = [], []
     for column in range(len(x)):
         own, curves = _curves(column, x, risen, partners, shapes and column not in switches)
         kinds.append(own)
-        on_scale = _regression(curves, np.ones(few.size))
-        in_units = _regression(curves, input_stretch[column]) * output_stretch[few]
-        probes.append(np.concatenate([on_scale, in_units]).T)
+        on_scale = _regression(curves, counted[column])
+        in_units = (
+            _regression(curves, input_stretch[column] * counted[column]) * output_stretch[few]
+        )
+        probes.append((np.concatenate([on_scale, in_units]) * counted[column]).T)
 
     padded = np.zeros((len(x), few.size, max(probe.shape[1] for probe in probes)), np.float32)
     for block, probe in zip(padded, probes, strict=True):
@@ -117,7 +127,6 @@ def measure_effects(
     halves = [
         np.split(moments[k, :, : probe.shape[1]], 2, axis=1) for k, probe in enumerate(probes)
     ]
-    trend = ecw.copy()
     for column in switches:
         trend[:, column], natural[:, column] = (half[:, 0] for half in halves[column])
     scaled = np.concatenate([trend, *(half[0][:, 1:] for half in halves)], axis=1)
@@ -160,6 +169,7 @@ def _regression(curves: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
     Jointly, so that curvature is not mistaken for an interaction with a correlated input.
     """
+    weights = weights + 1e-9 * (weights.max() or 1.0)
     centred = curves - (curves @ weights / weights.sum())[:, None]
     gram = (centred * weights) @ centred.T + 0.02 * weights.sum() * np.eye(len(curves))
     return np.concatenate(

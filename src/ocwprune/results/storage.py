@@ -129,7 +129,7 @@ def write_record(record: Record, path: str | Path) -> None:
     }
     tree.attrs["checksum"] = _checksum(tree)
     with replacing(path) as scratch:
-        tree.to_netcdf(scratch, engine="h5netcdf")
+        tree.to_netcdf(scratch, engine="netcdf4")
 
 
 def read_record(path: str | Path) -> Record:
@@ -137,7 +137,7 @@ def read_record(path: str | Path) -> Record:
         raise DataError(f"There is no file {path}. Check the path.")
     unreadable = f"{path} is damaged or is not a result saved by ocwprune. Save the result again."
     try:
-        with xr.open_datatree(path, engine="h5netcdf", decode_cf=False, phony_dims="sort") as tree:
+        with xr.open_datatree(path, engine="netcdf4", decode_cf=False) as tree:
             version = tree.attrs["ocwprune_format"]
             if version > FORMAT:
                 raise DataError(

@@ -12,6 +12,7 @@ from ocwprune.sampling.density import BoundDensity
 
 OPTIMAL_SCALE = 2.38**2  # over the dimension (Gelman, Roberts and Gilks, 1996)
 OPTIMAL_ACCEPTANCE = 0.234
+_TAILS = 5.0  # degrees of freedom of the Student t that steered proposals leave unchanged
 _JITTER = 1e-10  # Haario's epsilon, which keeps the proposal from collapsing
 _FORGETTING = 0.75  # the share of new history that replaces old, while the chain settles
 
@@ -35,9 +36,10 @@ class Chain:
     """Everything that one chain has learned. Nothing is shared between chains."""
 
     position: np.ndarray
+    centre: np.ndarray  # the running mean when `factor` was last refreshed
     mean: np.ndarray
     scatter: np.ndarray  # lower triangle of the history's summed squared deviations
-    factor: np.ndarray  # of the proposal's covariance, transposed: upper triangular
+    factor: np.ndarray  # upper Cholesky factor of the covariance at the last refresh
     counters: np.ndarray
 
     @classmethod
@@ -52,9 +54,12 @@ class Chain:
         """Start at `position`, with `covariance` as the first guess of the target's.
 
         With no `trust` this is Haario's algorithm: the guess serves for an opening stretch, then
-        the covariance of the whole history does. Otherwise the guess counts as `trust` iterations
-        of history, old history fades until `forget_until`, and the proposal's size is steered to
-        the optimal acceptance rate (Andrieu and Thoms, 2008).
+        the covariance of the whole history does. Otherwise the chain is steered. The guess counts
+        as `trust` iterations of history, and old history fades until `forget_until`. The step's
+        size seeks the optimal acceptance rate (Andrieu and Thoms, 2008), and each proposal leans
+        towards the running mean just enough to leave a Student t unchanged (Grumitt, Karamanis and
+        Seljak, 2024). Small steps are then Haario's, and on a near-Gaussian target they can grow
+        into independent draws.
         """
         size = position.size
         counters = np.zeros(1, _COUNTERS)
@@ -64,9 +69,9 @@ class Chain:
             counters["adapt_from"] = max(1000, 20 * size)
         else:
             counters["weight"], counters["scale_gain"] = trust, 1.0
-        factor = np.linalg.cholesky(covariance * OPTIMAL_SCALE / size).T.copy()
+        factor = np.linalg.cholesky(covariance).T.copy()
         scatter = np.tril(covariance) * (trust or 0.0)
-        return cls(position.astype(float), position.astype(float), scatter, factor, counters)
+        return cls(*(position.astype(float) for _ in range(3)), scatter, factor, counters)
 
     @property
     def covariance(self) -> np.ndarray:
@@ -78,7 +83,7 @@ class Chain:
     ) -> tuple[np.ndarray, int]:
         """Run `draws * thin` iterations. Return every `thin`-th state and the number accepted."""
         out = np.empty((draws, self.position.size))
-        state = self.position, self.mean, self.scatter, self.factor, self.counters
+        state = self.position, self.centre, self.mean, self.scatter, self.factor, self.counters
         accepted = _loop_for(density.function.signature())(
             density.function, density.arguments, density.position, *state, rng, thin, out
         )
@@ -90,7 +95,7 @@ def _loop_for(signature: Any) -> Any:
     """Compile the loop for a function *type*; for a given function Numba could not cache it."""
     vector, matrix = numba.float64[::1], numba.float64[:, ::1]
     density = numba.types.FunctionType(signature), signature.args[0], vector
-    state = vector, vector, matrix, matrix, numba.from_dtype(_COUNTERS)[::1]
+    state = vector, vector, vector, matrix, matrix, numba.from_dtype(_COUNTERS)[::1]
     rng = numba.typeof(np.random.default_rng(0))
     return _loop.compile((*density, *state, rng, numba.int64, matrix))
 
@@ -135,7 +140,22 @@ def _refresh(scatter: np.ndarray, factor: np.ndarray, counters: Any) -> None:
             lower[i, j] = np.sqrt(rest) if i == j else rest / lower[j, j]
     for i in range(size):
         for j in range(i + 1):
-            factor[j, i] = lower[i, j] * np.sqrt(OPTIMAL_SCALE / size)
+            factor[j, i] = lower[i, j]
+
+
+@compiled
+def _standardise(
+    position: np.ndarray, centre: np.ndarray, factor: np.ndarray, offset: np.ndarray
+) -> float:
+    """Solve `centre + offset @ factor = position`, and return the offset's squared length."""
+    distance = 0.0
+    for i in range(offset.size):
+        rest = position[i] - centre[i]
+        for j in range(i):
+            rest -= offset[j] * factor[j, i]
+        offset[i] = rest / factor[i, i]
+        distance += offset[i] ** 2
+    return distance
 
 
 @compiled
@@ -144,6 +164,7 @@ def _loop(
     arguments: tuple,
     proposal: np.ndarray,
     position: np.ndarray,
+    centre: np.ndarray,
     mean: np.ndarray,
     scatter: np.ndarray,
     factor: np.ndarray,
@@ -158,20 +179,35 @@ def _loop(
     # Not carried over from the last call: in a compound step the other variables have moved.
     logp = log_density(arguments)[0].item()
     accepted = repeats = 0
+    widest = 0.5 * np.log(size / OPTIMAL_SCALE)  # the log scale of an independent draw
+    offset, trial = np.zeros(size), np.zeros(size)
+    steered = counters.scale_gain > 0
+    distance = _standardise(position, centre, factor, offset)
     for step in range(len(out) * thin):
-        scale = np.exp(counters.log_scale)
+        if steered:
+            counters.log_scale = min(counters.log_scale, widest)
+        pull, reach, asymmetry = 1.0, np.exp(counters.log_scale - widest), 0.0
+        if steered:
+            pull = np.sqrt(1 - reach * reach)
+            reach *= np.sqrt((_TAILS + distance) / rng.chisquare(_TAILS + size))
+        moved = 0.0
         for i in range(size):
-            proposal[i] = position[i]
+            trial[i] = pull * offset[i] + reach * rng.standard_normal()
+            moved += trial[i] * trial[i]
+            proposal[i] = centre[i]
         for j in range(size):
-            normal = scale * rng.standard_normal()
+            along = trial[j]
             for k in range(np.uint64(j), np.uint64(size)):
-                proposal[k] += normal * factor[j, k]
+                proposal[k] += along * factor[j, k]
+        if steered:
+            asymmetry = (_TAILS + size) / 2 * np.log((_TAILS + moved) / (_TAILS + distance))
         proposed = log_density(arguments)[0].item()
-        moves = np.log(rng.random()) < proposed - logp and proposed < np.inf
+        moves = np.log(rng.random()) < proposed - logp + asymmetry and proposed < np.inf
         if moves:
             _remember(position, repeats, mean, scatter, counters)
             for i in range(size):
-                position[i] = proposal[i]
+                position[i], offset[i] = proposal[i], trial[i]
+            distance = moved
             logp, repeats, accepted = proposed, 0, accepted + 1
         repeats += 1
         counters.iteration += 1
@@ -181,6 +217,9 @@ def _loop(
             _remember(position, repeats, mean, scatter, counters)
             repeats = 0
             _refresh(scatter, factor, counters)
+            for i in range(size):
+                centre[i] = mean[i]
+            distance = _standardise(position, centre, factor, offset)
         if (step + 1) % thin == 0:
             for i in range(size):
                 out[step // thin, i] = position[i]

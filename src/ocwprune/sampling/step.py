@@ -38,8 +38,9 @@ class AdaptiveMetropolis(BlockedStep):
         A first guess of the posterior covariance of the transformed variables, in the model's
         order: a matrix, a vector of variances or one variance.
     accelerate
-        Forget early history during the first half of warm-up and steer the proposal's size to
-        23% acceptance. With False the algorithm is Haario's as published.
+        Forget early history during the first half of warm-up, steer the step's size to 23%
+        acceptance, and lean proposals towards the running mean. With False the algorithm is
+        Haario's as published.
     """
 
     name = "adaptive_metropolis"

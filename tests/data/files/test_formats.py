@@ -56,7 +56,7 @@ def test_damaged_files_are_refused(write, mark):
         read_table(write(mark + "cut short", encoding="latin-1"))
 
 
-@pytest.mark.parametrize("engine", ["h5netcdf", "scipy"])
+@pytest.mark.parametrize("engine", ["netcdf4", "scipy"])
 def test_stations_side_by_side_stacked_or_alone(tmp_path, engine):
     stations().to_netcdf(path := tmp_path / "rain.nc", engine=engine)
     assert read_table(path).sum().to_dict() == {"rain_Mill": 10, "rain_Weir": 35}

@@ -16,11 +16,11 @@ if TYPE_CHECKING:
 MAX_WIDE_COLUMNS = 10_000
 
 
-def read_netcdf(path: Path, engine: str, options: ReadOptions) -> pd.DataFrame:
+def read_netcdf(path: Path, options: ReadOptions) -> pd.DataFrame:
     import xarray as xr  # slow to import, and text files do not need it
 
     try:
-        with xr.open_dataset(path, engine=engine, decode_timedelta=False) as ds:
+        with xr.open_dataset(path, engine="netcdf4", decode_timedelta=False) as ds:
             if options.station is None:
                 return dataset_to_table(ds, options.site)
             return dataset_to_table(_choose_station(ds, str(options.station)), options.site)

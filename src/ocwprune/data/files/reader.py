@@ -20,7 +20,7 @@ from ocwprune.data.files.time_axis import index_by_time
 from ocwprune.data.missing import describe_doubts, doubtful_codes, mask_missing_codes
 from ocwprune.errors import DataError, OcwpruneError, SettingsError, suggest
 
-_NETCDF_ENGINES = {b"\x89HDF": "h5netcdf", b"CDF\x01": "scipy", b"CDF\x02": "scipy"}
+_NETCDF_MARKS = (b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05")
 _SPREADSHEET_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -67,8 +67,8 @@ def _read_format(path: Path, options: ReadOptions, rename: bool) -> pd.DataFrame
         )
     with path.open("rb") as stream:
         mark = stream.read(4)
-    if mark in _NETCDF_ENGINES:
-        return read_netcdf(path, _NETCDF_ENGINES[mark], options)
+    if mark in _NETCDF_MARKS:
+        return read_netcdf(path, options)
     if mark == b"PAR1":
         return _interpret(read_parquet(path), options)
     with warnings.catch_warnings():

@@ -42,6 +42,9 @@ class ScoreTests:
         self._risen = basis.rise(x)
         partners = self._risen[self._strongest[:_PARTNERS]]
         self._partners = np.concatenate([partners, basis.hump(partners)])
+        self._partner_waves = np.array(
+            [basis.waves(basis.rank_angle(each), 3)[2] for each in partners]
+        )
         first, second = np.triu_indices(min(len(partners), 4), 1)
         self._partner_pairs = partners[first] * partners[second]
         # An input may act only in some of the network's regimes, or at some levels of its output.
@@ -99,7 +102,8 @@ class ScoreTests:
         curve = line + add(humps)
         wavy = curve + add(bends[:2])
         bent = wavy + add(bends[2:])
-        families: list[Family] = [(0.26, curve), (0.07, wavy), (0.06, bent)]
+        families: list[Family] = [(0.26, curve), (0.07, wavy), (0.05, bent)]
+        families.append((0.01, bent + add(shapes.ripples(rows))))
         count = len(self._partners) // 2
         interacts = count and len(line) * count <= 60
         for hinge in shapes.hinges(rows):
@@ -115,7 +119,8 @@ class ScoreTests:
                 odd = k < count
                 families.append(((0.17 if odd else 0.03) / count, add(partner * risen)))
                 families.append(((0.05 if odd else 0.01) / count, add(partner * humps)))
-            families.append((0.01, add(self._partner_pairs[:, None] * risen)))
+            families.append((0.005, add(self._partner_waves[:, None] * bends[0])))
+            families.append((0.005, add(self._partner_pairs[:, None] * risen)))
         # Few rows could not show a subtle shape anyway, so the line then gets more of alpha.
         subtle = float(np.interp(rows.size, (60, 300), (0.12, 0.45)))
         families = [(0.95 - subtle, line), *((share * subtle, own) for share, own in families)]

@@ -8,6 +8,7 @@ from ocwprune.model import basis
 from ocwprune.selection.problem import Problem, Unit
 
 DEGREES = 8
+_FINEST = 20
 _THRESHOLDS = np.array([0.12, 0.3, 0.7, 0.88])  # quantiles, each looking out to its own tail
 _SIDES = np.sign(_THRESHOLDS - 0.5)[:, None, None]
 
@@ -53,6 +54,12 @@ class Shapes:
         """Return the curves of degree 2."""
         second = [basis.harmonics(phase[rows], 2)[2:] for phase in self._phases]
         return np.concatenate([basis.hump(self.risen(rows)[self._smooth]), *second])
+
+    def ripples(self, rows: np.ndarray) -> np.ndarray:
+        """Return curves finer than the bends, where there are rows enough to show them."""
+        degree = min(_FINEST, rows.size // 15)
+        parts = [basis.waves(angle[rows], degree)[DEGREES:] for angle in self._angles[:1]]
+        return np.concatenate([np.empty((0, rows.size)), *parts])
 
     def hinges(self, rows: np.ndarray) -> np.ndarray:
         """Return how far each row lies past each threshold, as (thresholds, curves, rows)."""

@@ -10,7 +10,7 @@ from ocwprune.model.whitening import whiten_transposed
 from ocwprune.selection.problem import Unit
 from ocwprune.selection.review.score import ScoreTests
 
-_SHARES = {"product": 0.03, "scaling": 0.005, "difference": 0.01, "triple": 0.005}  # of alpha
+_DIFFERENCE_SHARE, _TRIPLE_SHARE = 0.007, 0.003  # of alpha; the products have their own below
 _TRIPLE_WORK = 2e8
 _MOST_CELLS = 3e7
 
@@ -31,13 +31,19 @@ def best_team(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Un
     risen = np.concatenate([each.risen(rows) for each in shapes])
     found: list[tuple] = []
 
-    for kind, other in (("product", risen), ("scaling", basis.hump(risen))):
-        scores = (risen * pull) @ other.T
-        first, second = _largest(scores**2 / ((risen * pull) ** 2 @ (other**2).T + 1e-300))
-        share = _SHARES[kind] / pairs / (2 if kind == "scaling" else 1)
-        found.append(
-            (tests.test((risen[first] * other[second])[None], [(share, [0])]), first, second)
-        )
+    humps = basis.hump(risen)
+    waves = np.array([each.bends(rows, 3).sum(axis=(0, 1)) for each in shapes])
+    kinds = (
+        (0.03, risen, risen),
+        (0.003, risen, humps),
+        (0.003, humps, humps),
+        (0.001, waves, waves),
+    )
+    for share, one, other in kinds:
+        scores = (one * pull) @ other.T
+        first, second = _largest(scores**2 / ((one * pull) ** 2 @ (other**2).T + 1e-300))
+        product = (one[first] * other[second])[None]
+        found.append((tests.test(product, [(share / pairs, [0])]), first, second))
 
     # Two close inputs whose difference matters each look like noise without the other.
     lines = np.concatenate([tests.straight(each) for each in shapes])
@@ -49,14 +55,14 @@ def best_team(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Un
     eligible = np.triu(np.abs(close) > 0.5, 1)
     if eligible.any():
         first, second = _largest(joint * eligible)
-        share = _SHARES["difference"] / eligible.sum()
+        share = _DIFFERENCE_SHARE / eligible.sum()
         found.append((tests.test(lines[[first, second]], [(share, [0, 1])]), first, second))
     few = risen[: int((_TRIPLE_WORK / rows.size) ** (1 / 3))]
     if (count := len(few)) > 2:
         cube = np.array([np.abs((few * (pull * each)) @ few.T) for each in few])
         i, j, k = np.indices(cube.shape)
         triple = np.unravel_index(np.argmax(cube * ((i < j) & (j < k))), cube.shape)
-        share = _SHARES["triple"] / math.comb(count, 3)
+        share = _TRIPLE_SHARE / math.comb(count, 3)
         found.append((tests.test(few[list(triple)].prod(axis=0)[None], [(share, [0])]), *triple))
     p_value, *members = min(found)
     return p_value, tuple(units[member] for member in members)
