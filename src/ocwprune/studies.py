@@ -2,19 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ocwprune.api import check_options, select
-from ocwprune.data.design import Design
+from ocwprune.data.candidates import resolve
+from ocwprune.data.design import Design, LeftOut
 from ocwprune.data.limits import MIN_ROWS
 from ocwprune.data.options import as_names
 from ocwprune.data.prepare import prepare
+from ocwprune.data.screening import emptiness
 from ocwprune.errors import DataError, OcwpruneError, SettingsError, require_whole
 from ocwprune.progress import status_line
-from ocwprune.selection.settings import _ONLY_FOR, METHODS
+from ocwprune.selection.settings import _ONLY_FOR, METHODS, Settings
 
 
 def compare_methods(
@@ -38,7 +41,7 @@ def compare_methods(
     recipes = {method: _options_for(method, methods, options) for method in methods}
     for recipe in recipes.values():
         check_options(**recipe)  # before the first method has taken its time
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     with status_line(progress) as say:
         for method, recipe in recipes.items():
             say(f"Method {len(columns) + 1} of {len(methods)}: {method}")
@@ -101,12 +104,14 @@ def stability(
 
     from ocwprune.run import run
 
-    summaries = {}
+    named = resolve(design, [*data_options.keep, *chain(*settings.groups)])
+    summaries: dict[str, pd.DataFrame] = {}
     with status_line(progress) as say:
         for name, rows in parts.items():
             say(f"Run {len(summaries) + 1} of {len(parts)}: {name}")
             try:
-                result = run(_rows_of(design, rows), settings, data_options.keep, cores=cores)
+                part = _without_idle(_rows_of(design, rows), named, settings)
+                result = run(part, settings, data_options.keep, cores=cores)
             except OcwpruneError as error:
                 raise type(error)(f"In the run on {name!r}: {error}") from None
             summaries[name] = result.summary().loc[list(design.candidates)]
@@ -136,6 +141,25 @@ def _rows_of(design: Design, rows: np.ndarray) -> Design:
         site=site,
         sites=tuple(design.sites[each] for each in used),
         index=design.index[rows],
+    )
+
+
+def _without_idle(design: Design, named: tuple[str, ...], settings: Settings) -> Design:
+    """Leave out what is constant or missing in these rows, unless an option depends on it."""
+    transformed = settings.transform if isinstance(settings.transform, dict) else {}
+    idle = {
+        name: reason
+        for name, each in design.candidates.items()
+        if name not in named and each.source not in transformed
+        if (reason := emptiness(design.x[design.positions_of([name])]))
+    }
+    if not (rest := {name: each for name, each in design.candidates.items() if name not in idle}):
+        raise DataError("Every candidate is constant or missing there. Use fewer blocks.")
+    return replace(
+        design,
+        recipe=replace(design.recipe, candidates=tuple(rest.values())),
+        x=design.x[design.positions_of(rest)],
+        left_out=tuple(LeftOut(*each) for each in idle.items()),
     )
 
 

@@ -98,7 +98,8 @@ def on_cluster(jobs: Sequence[Job], client: Any) -> Replies:
                     f"No Dask scheduler answers at {client} ({error}). Start it, or check the "
                     "address."
                 ) from None
-        waiting, running = deque(jobs), {}
+        waiting = deque(jobs)
+        running: dict[distributed.Future, str] = {}
         cleanup.callback(lambda: running and client.cancel(list(running)))
         client.submit(warm_up, True, pure=False).exception()  # waits
         finished = distributed.as_completed(loop=client.loop)

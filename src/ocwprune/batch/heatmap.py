@@ -28,11 +28,9 @@ def draw(dataset: xr.Dataset, grouped: bool) -> Figure:
     counts = tried["selected"].sum("site").to_numpy()
     shown = tried.isel(input=np.sort(np.argsort(-counts, kind="stable")[:_MOST_NAMES]))
     kept = shown["selected"].to_numpy()
-    cells = np.select(
-        [~shown["candidate"], ~kept, shown["effect_lower"] > 0, shown["effect_upper"] < 0],
-        range(4),
-        default=4,
-    )
+    signed = shown[["effect_lower", "effect_upper"]].where(shown["signed"])
+    states = [~shown["candidate"], ~kept, signed["effect_lower"] > 0, signed["effect_upper"] < 0]
+    cells = np.select([np.asarray(each) for each in states], list(np.arange(4)), default=4)
     sites, inputs = cells.shape
     # The last key, the input that is kept most widely, sorts first.
     keys = -cells.T[np.argsort(kept.sum(axis=0), kind="stable")]

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # A Dask worker may have several threads, but PyTensor's compiler and BLAS's limit are per process.
 _ONE_AT_A_TIME = threading.Lock()
+_SIGNED_KINDS = ("value", "sum", "mean", "trend")  # a category or a cycle has no direction
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,10 @@ def run_job(job: Job) -> Reply:
     with _ONE_AT_A_TIME:
         try:
             result, skipped = _result(job)
-            return Reply(job.name, result.summary().assign(target=job.target), skipped)
+            summary, candidates = result.summary(), result.record.problem.design.candidates
+            signed = [name for name, each in candidates.items() if each.kind in _SIGNED_KINDS]
+            summary = summary.assign(target=job.target, signed=summary.index.isin(signed))
+            return Reply(job.name, summary, skipped)
         except Exception as error:  # whatever is wrong with one site must not stop the rest
             return failure(job.name, error)
 
@@ -80,8 +84,7 @@ def warm_up(compiles: bool) -> None:
 
 
 def _design(job: Job) -> Design:
-    is_files = isinstance(job.source, tuple)
-    data = read_files(job.source, job.reading) if is_files else job.source  # type: ignore[arg-type]
+    data = read_files(job.source, job.reading) if isinstance(job.source, tuple) else job.source
     table = as_frame(data, job.data_options.site)
     unwanted = [column for column in table.columns if str(column) in job.unwanted]
     return prepare(table.drop(columns=unwanted), job.target, job.data_options)

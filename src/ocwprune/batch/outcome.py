@@ -34,7 +34,7 @@ class BatchResult:
     @classmethod
     def of(cls, replies: Sequence[Reply], seed: int, folder: Path | None) -> Self:
         summaries = {each.name: each.summary for each in replies if each.summary is not None}
-        table = pd.DataFrame(columns=[*_KEYS, "verdict", "selected", "borderline"])
+        table = pd.DataFrame(columns=[*_KEYS, "verdict", "selected", "borderline", "signed"])
         if summaries:
             table = pd.concat(summaries, names=["site"]).reset_index()
         return cls(
@@ -58,7 +58,7 @@ class BatchResult:
         labels = {name: table[name].unique().tolist() for name in ("site", "input")}
         grid = pd.MultiIndex.from_product(list(labels.values()), names=list(labels))
         table = table.set_index(list(labels))
-        flags = table[["candidate", "selected", "borderline"]].astype(bool)
+        flags = table[["candidate", "selected", "borderline", "signed"]].astype(bool)
         numbers = table.select_dtypes("number").astype(float)
         full = flags.reindex(grid, fill_value=False).join(numbers)
         shape = tuple(map(len, labels.values()))

@@ -18,7 +18,7 @@ from ocwprune.data.table import as_frame
 from ocwprune.errors import DataError, SettingsError, suggest
 
 Files = tuple[Path, ...]  # joined on time
-Source = Files | pd.DataFrame | xr.Dataset
+type Source = Files | pd.DataFrame | xr.Dataset
 
 _SITE = "{site}"
 
@@ -98,7 +98,7 @@ def _matches(pattern: str) -> dict[str, str]:
 
 
 def _files(entry: File | Sequence[File]) -> Files:
-    paths = entry if isinstance(entry, tuple | list) else [entry]
+    paths: Sequence[Any] = entry if isinstance(entry, tuple | list) else [entry]
     if not paths or not all(isinstance(each, str | os.PathLike) for each in paths):
         raise SettingsError(
             "A site must be a file or a tuple of files. Give tables names, as in {'Fulda': table}."

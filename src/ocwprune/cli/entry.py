@@ -1,6 +1,8 @@
 """Run a command, and turn whatever ends it into an exit code."""
 
 import _thread
+import atexit
+import gc
 import io
 import os
 import signal
@@ -21,6 +23,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run `ocwprune` with these arguments, by default those of the process."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's code
+    if arguments is None:
+        # Loading the libraries makes a million lasting objects. Sweeping them for garbage, again
+        # and again and then at exit, would take a fifth of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         with _dependable_interrupts():
             code = _run(arguments)
