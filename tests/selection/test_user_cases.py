@@ -118,6 +118,8 @@ def test_lags_made_by_hand_have_first_claim_on_autocorrelation():
 
 def test_a_table_sorted_by_its_target_is_not_a_series(table):
     assert select(table.sort_values("y", ignore_index=True)).selected == ["a", "b"]
+    survey = table.assign(y=table.y > 0).sort_values("y").iloc[np.r_[5:ROWS, :5]]
+    assert select(survey.reset_index(drop=True)).selected == ["a", "b"]
 
 
 def test_a_forecasts_overlapping_errors_bring_in_no_false_input(rng):

@@ -69,12 +69,12 @@ def _trend(time: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def _spectral_lines(step: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return a sine and a cosine for each period whose power towers over its neighbours'."""
+    """Return the harmonics of each period whose power towers over its neighbours'."""
     curves = np.empty((0, y.size))
     if (length := int(step[-1]) + 1) > 2 * y.size:
         return curves
     series, left = np.zeros(length), y - y.mean()
-    for _ in range(min(_MOST_HARMONICS, y.size // 25)):
+    for _ in range(min(4, y.size // 60)):
         series[step] = left
         power = np.abs(fft.rfft(series, _PADDING * length)) ** 2
         floor = ndimage.median_filter(power[::_PADDING], 25, mode="mirror")
@@ -84,7 +84,7 @@ def _spectral_lines(step: np.ndarray, y: np.ndarray) -> np.ndarray:
         if not eligible.any():
             break
         phase = 2 * np.pi * step * np.argmax(power * eligible) / (_PADDING * length)
-        curves = np.concatenate([curves, basis.harmonics(phase, 1)])
+        curves = np.concatenate([curves, _enough(basis.harmonics(phase, 4), left, 2)])
         left = left - np.linalg.lstsq(curves.T, left)[0] @ curves
     return curves
 

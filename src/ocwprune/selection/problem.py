@@ -139,6 +139,10 @@ class Problem:
         if recipe.clock.origin is not None or any(each.reach for each in recipe.candidates):
             return recipe.ordered
         is_sorted = changes.min() >= 0 or changes.max() <= 0
+        if self.architecture.family == "binary":  # surveys list the presences first, bar a few
+            presences = np.flatnonzero(self.y)
+            ahead = presences.mean() - (presences.size - 1) / 2  # absences before a typical one
+            is_sorted = abs(ahead / (self.y.size - presences.size) - 0.5) > 0.45
         return recipe.ordered and (bool(self.target_lags) or not is_sorted)
 
     @cached_property

@@ -66,7 +66,10 @@ class ScoreTests:
     def _controls(self, level: np.ndarray) -> np.ndarray:
         """Return further curves of the kept inputs, the likeliest first, as many as rows allow."""
         rows, x = self.fit.rows, self.fit.optimum.task.x
-        room = min(max((rows.size - 60) // 6, 0), _MOST_CONTROLS)
+        informative = rows.size
+        if self.problem.architecture.family == "binary":  # the rarer outcome is what counts
+            informative = np.bincount(self.fit.optimum.task.y.astype(int), minlength=2).min()
+        room = min(max((informative - 60) // 6, 0), _MOST_CONTROLS)
         if not (room and len(x)):
             return x[:0]
         # Curves of a site's traits would use up the few sites, and leave nothing to test with.
