@@ -58,7 +58,7 @@ def backward(seed):
     options = {"hidden": hidden, "direction": "backward"}
     theirs = timed(partial(sequential, x, y, seed, -1, **options))
     print(
-        f"backward, {hidden} node(s): {ours:.1f} s, scikit-learn {theirs:.1f} s: {theirs / ours:.1f} times"
+        f"backward ({hidden=}) {ours:.1f} s, sklearn {theirs:.1f} s: {theirs / ours:.1f} times"
     )
 
 

@@ -17,7 +17,7 @@ from ocwprune.data.prepare import prepare
 from ocwprune.data.screening import emptiness
 from ocwprune.errors import DataError, OcwpruneError, SettingsError, require_whole
 from ocwprune.progress import status_line
-from ocwprune.selection.settings import _ONLY_FOR, METHODS, Settings
+from ocwprune.selection.settings import ONLY_FOR, METHODS, Settings
 
 
 def compare_methods(
@@ -57,7 +57,7 @@ def _options_for(method: str, methods: tuple[str, ...], options: dict[str, Any])
     """An option that none of the methods takes stays, to be refused."""
     for_others = {
         option
-        for option, takers in _ONLY_FOR.items()
+        for option, takers in ONLY_FOR.items()
         if method not in takers and not set(takers).isdisjoint(methods)
     }
     return {name: options[name] for name in options.keys() - for_others} | {"method": method}

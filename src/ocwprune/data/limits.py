@@ -3,7 +3,7 @@
 from ocwprune.errors import DataError, SettingsError
 
 MIN_ROWS = 20
-MAX_ROWS = 10_000_000
+MAX_ROWS = 2_000_000  # two centuries of hours; a selection holds about 10 kB a row
 MAX_CANDIDATES = 5_000  # counted in network columns, of which a category has several
 MAX_LAG = 100_000  # also bounds windows and the horizon
 MAX_CELLS = 500_000_000  # 4 GB of float64

@@ -85,7 +85,7 @@ def measure_effects(
     The stretches are the user's units per scaled unit, by row. `switches` maps each two-valued
     column to the columns of its category: there a difference replaces the derivative.
     """
-    # No data fix the slope at a pile of tied values, such as rain's zeros, so those rows are skipped.
+    # No data fix the slope at a pile of tied values, such as rain's zeros: skip those rows.
     above = x > x.min(axis=1, keepdims=True, initial=np.inf)
     piled = [k for k in range(len(x)) if above[k].mean() < 0.9 and k not in switches]
     counted = np.concatenate([np.ones((1, x.shape[1])), above[piled]])

@@ -24,7 +24,7 @@ _RANGES = {
     "subsample": (50, 10**9),
     "permutations": (19, 10**5),
 }
-_ONLY_FOR = {
+ONLY_FOR = {
     "schedule": ("kingston",),
     "steps": ("hinton",),
     "subsample": ("hinton", "backward"),
@@ -61,7 +61,7 @@ class Settings:
             require_choice("family", self.family, FAMILY_NAMES)
         if not (isinstance(self.alpha, Real) and 0 < self.alpha <= 0.5):
             raise SettingsError(f"alpha must lie above 0 and at most at 0.5, not {self.alpha!r}.")
-        for option, methods in _ONLY_FOR.items():
+        for option, methods in ONLY_FOR.items():
             if getattr(self, option) is not None and self.method not in methods:
                 raise SettingsError(
                     f"{option}= belongs to method {' or '.join(map(repr, methods))}, "

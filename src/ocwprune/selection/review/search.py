@@ -17,6 +17,8 @@ from ocwprune.selection.review.score import ScoreTests
 from ocwprune.selection.review.teams import best_team
 from ocwprune.selection.rounds import Evidence
 
+_MOST_LINEAR_COLUMNS = 300  # elimination costs the cube of this
+
 
 class Review:
     """A stepwise search by score tests."""
@@ -70,6 +72,8 @@ class Review:
     def _linear_choice(self, fit: QuickFit) -> tuple[str, ...]:
         """Eliminate backwards in a linear model, which finds sets that only work as a whole."""
         problem, (whitening, _) = self.problem, fit.optimum.linearised
+        if len(problem.x) > min(fit.rows.size / 2, _MOST_LINEAR_COLUMNS):
+            return ()
         x = np.nan_to_num(problem.x.take(fit.rows, axis=1))
         series = np.concatenate([x, np.ones((1, fit.rows.size)), fit.optimum.task.y[None]])
         series = whitening.apply_in_place(series)

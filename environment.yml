@@ -1,0 +1,9 @@
+# PyMC 6 is not on conda-forge, so conda provides Python and pip provides the rest.
+name: ocwprune
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.12,<3.14
+  - pip
+  - pip:
+      - .[all]
