@@ -57,9 +57,7 @@ def backward(seed):
     ours = timed(partial(run_selector, "backward", case, seed, None))
     options = {"hidden": hidden, "direction": "backward"}
     theirs = timed(partial(sequential, x, y, seed, -1, **options))
-    print(
-        f"backward ({hidden=}) {ours:.1f} s, sklearn {theirs:.1f} s: {theirs / ours:.1f} times"
-    )
+    print(f"backward ({hidden=}) {ours:.1f} s, sklearn {theirs:.1f} s: {theirs / ours:.1f} times")
 
 
 def start_up(seed):

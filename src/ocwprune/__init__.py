@@ -23,7 +23,7 @@ _HOMES = {
     "select_many": "batch",
     "stability": "studies",
 }
-__all__ = list(_HOMES)
+__all__ = [name for name in _HOMES if name != "InputSelector"]  # which needs an extra
 
 
 def __getattr__(name: str) -> Any:
@@ -33,4 +33,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list(_HOMES)

@@ -17,7 +17,7 @@ from ocwprune.data.prepare import prepare
 from ocwprune.data.screening import emptiness
 from ocwprune.errors import DataError, OcwpruneError, SettingsError, require_whole
 from ocwprune.progress import status_line
-from ocwprune.selection.settings import ONLY_FOR, METHODS, Settings
+from ocwprune.selection.settings import METHODS, ONLY_FOR, Settings
 
 
 def compare_methods(

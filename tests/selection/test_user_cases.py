@@ -127,6 +127,16 @@ def test_a_forecasts_overlapping_errors_bring_in_no_false_input(rng):
     assert select(table, lags=2, horizon=5).selected == ["y[t-5]"]
 
 
+@pytest.mark.parametrize("column", ["a", "y"])
+def test_one_wild_reading_hides_nothing(table, column):
+    table.loc[5, column] = 1.234e6
+    assert select(table).selected == ["a", "b"]
+
+
+def test_a_run_may_skip_the_warm_up(table):
+    assert select(table, warmup=0, iterations=2000).selected == ["a", "b"]
+
+
 def test_noise_free_data(table):
     assert select(table.assign(y=table.a - table.b)).selected == ["a", "b"]
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from ocwprune.data.files import ReadOptions, joining, read_table, read_tables
+from ocwprune.data.files import ReadOptions, read_table
+from ocwprune.data.files.joining import join_tables
 from ocwprune.data.files.reader import read_file
 from ocwprune.errors import SettingsError
 
@@ -29,11 +30,8 @@ def check_reading(reading: Mapping[str, Any], paths: Sequence[File]) -> None:
 def read_files(paths: Sequence[File], reading: Mapping[str, Any]) -> pd.DataFrame:
     """Read and join files. `reading["for_file"]` maps name patterns to options of their own."""
     options = {str(path): _options_of(path, reading) for path in paths}
-    first = options[str(paths[0])]
     if len(paths) == 1:
-        return read_table(paths[0], **first)
-    if all(each == first for each in options.values()):
-        return read_tables(paths, **first)
+        return read_table(paths[0], **options[str(paths[0])])
     tables = {
         # Names given for one file replace its header; shared names are for headerless files.
         path: read_file(
@@ -41,7 +39,7 @@ def read_files(paths: Sequence[File], reading: Mapping[str, Any]) -> pd.DataFram
         )
         for path, own in options.items()
     }
-    return _joined(tables, reading.get("site"))
+    return join_tables(tables, reading.get("site"))
 
 
 def _options_of(path: File, reading: Mapping[str, Any]) -> dict[str, Any]:
@@ -55,19 +53,3 @@ def _options_of(path: File, reading: Mapping[str, Any]) -> dict[str, Any]:
 def _matches(path: File, pattern: str) -> bool:
     whole, wanted = Path(path).expanduser().absolute(), Path(pattern).expanduser()
     return whole.name == pattern or (bool(wanted.name) and whole.match(str(wanted)))
-
-
-def _joined(tables: dict[str, pd.DataFrame], site: str | None) -> pd.DataFrame:
-    """Join as `read_tables` does, which itself takes only one set of options."""
-    notes = [f"{path}: {note}" for path, table in tables.items() for note in table.attrs["notes"]]
-    steps = {path: joining._step(path, table, site) for path, table in tables.items()}
-    step = joining._shared("steps", steps)
-    zoned = {path: f"{'a' if each.index.tz else 'no'} time zone" for path, each in tables.items()}
-    joining._shared("kinds of time", zoned)
-    if step in joining._PERIODS:
-        joining._align_stamps(tables, joining._PERIODS[step][0], notes)
-    first, *others = (table.attrs for table in tables.values())
-    joined = joining._join(tables, site)
-    joined.attrs = {k: v for k, v in first.items() if all(each.get(k) == v for each in others)}
-    joined.attrs["notes"] = notes
-    return joined

@@ -85,11 +85,17 @@ def input_scale(values: np.ndarray, transform: str) -> Scale:
         scaled = scale.forward(values)
         if abs(_skewness(scaled)) < _TAME_SKEW and np.abs(scaled).max(initial=0) < _TAME_PEAK:
             return scale
-    if scale.kind == "none" and (width := np.subtract(*np.quantile(values, [0.9, 0.1]))) > 0:
-        is_wild = np.abs(scaled).max() >= _TAME_PEAK  # long tails on both sides, or a stray value
-        if is_wild and np.unique(values).size > 2:
-            return Scale("asinh", float(np.median(values)), float(width)).standardising(values)
+    if scale.kind == "none" and np.abs(scaled).max() >= _TAME_PEAK:
+        return _tails_pulled_in(values, 1.0) or scale
     return scale
+
+
+def _tails_pulled_in(values: np.ndarray, ranges: float) -> Scale | None:
+    """Bend long tails or a stray value, but stay straight for so many interdecile `ranges`."""
+    width = ranges * float(np.subtract(*np.quantile(values, [0.9, 0.1])))
+    if width == 0 or np.unique(values).size <= 2:
+        return None
+    return Scale("asinh", float(np.median(values)), width).standardising(values)
 
 
 def target_scale(y: np.ndarray, transform: str, x: Iterable[np.ndarray]) -> Scale:
@@ -100,6 +106,9 @@ def target_scale(y: np.ndarray, transform: str, x: Iterable[np.ndarray]) -> Scal
     if transform != "auto":
         return _chosen_scale(y, transform)
     ladder = _ladder(y)
+    # One wild reading can make the spread so large that every other row looks the same.
+    if len(ladder) == 1 and (tamed := _tails_pulled_in(y, 3.0)) and y.std() > tamed.width:
+        return tamed
     reachable = [each for each in ladder if np.abs(each.forward(y)).max() < _TAME_PEAK]
     ladder = reachable or ladder[-1:]
     if len(ladder) == 1:

@@ -87,7 +87,7 @@ def measure_effects(
     """
     # No data fix the slope at a pile of tied values, such as rain's zeros: skip those rows.
     above = x > x.min(axis=1, keepdims=True, initial=np.inf)
-    piled = [k for k in range(len(x)) if above[k].mean() < 0.9 and k not in switches]
+    piled = [k for k in range(len(x)) if 0 < above[k].mean() < 0.9 and k not in switches]
     counted = np.concatenate([np.ones((1, x.shape[1])), above[piled]])
     means = mean_slopes(draws, x, np.concatenate([counted, counted * output_stretch]))
     which, columns = np.zeros(len(x), int), np.arange(len(x))

@@ -71,7 +71,8 @@ class Chain:
             counters["weight"], counters["scale_gain"] = trust, 1.0
         factor = np.linalg.cholesky(covariance).T.copy()
         scatter = np.tril(covariance) * (trust or 0.0)
-        return cls(*(position.astype(float) for _ in range(3)), scatter, factor, counters)
+        position, centre, mean = (position.astype(float) for _ in range(3))
+        return cls(position, centre, mean, scatter, factor, counters)
 
     @property
     def covariance(self) -> np.ndarray:

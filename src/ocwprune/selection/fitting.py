@@ -62,7 +62,8 @@ class Fit:
         self._thin = -(-wanted // count)
         self.iterations = count * self._thin
         self._chains = Chains(self.model, task, starts, rngs, self.as_paper, map_)
-        self._chains.run(-(-warmup // 100), 100)
+        if warmup:
+            self._chains.run(-(-warmup // 100), 100)
         self.draws, self.noise = self._chains.run(count, self._thin)
         if not np.ptp(self.draws.output_bias, axis=1).all():
             raise SettingsError(

@@ -18,7 +18,7 @@ def modal_hdi(draws: np.ndarray, mass: float) -> np.ndarray:
     """Return the same from a density estimate: narrow HDIs of raw draws are mostly noise."""
     if draws.size == 0:
         return np.empty((2, 0))
-    pieces = array_stats.hdi(draws.T, mass, axis=-1, method="multimodal", max_modes=100)
+    pieces = array_stats.hdi(draws.T, mass, axis=-1, method="multimodal", max_modes=256)
     return np.array([np.nanmin(pieces[..., 0], axis=1), np.nanmax(pieces[..., 1], axis=1)])
 
 

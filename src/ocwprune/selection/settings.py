@@ -68,6 +68,8 @@ class Settings:
                     f"not {self.method!r}. Drop it or change the method."
                 )
         plain: dict[str, Any] = {"alpha": float(self.alpha), "groups": _groups(self.groups)}
+        if isinstance(self.bound, Real):
+            plain["bound"] = float(self.bound)
         for option, (least, most) in _RANGES.items():
             if (value := getattr(self, option)) is not None:
                 require_whole(option, value, least, most)

@@ -27,7 +27,11 @@ def read_tables(paths: Sequence[str | os.PathLike[str]], **options: Any) -> pd.D
         return read_table(paths[0], **options)
     settings = ReadOptions.from_keywords(options)
     tables = {str(path): read_file(path, settings, alone=False) for path in paths}
-    site = settings.site
+    return join_tables(tables, settings.site)
+
+
+def join_tables(tables: dict[str, pd.DataFrame], site: str | None) -> pd.DataFrame:
+    """Join tables that `read_file` gave, keyed by their paths."""
     if site is not None and not any(site in table for table in tables.values()):
         columns = [name for table in tables.values() for name in table]
         raise SettingsError(f"No file has a column {site!r}. {suggest(site, columns)}")

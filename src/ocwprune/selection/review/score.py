@@ -68,7 +68,8 @@ class ScoreTests:
         rows, x = self.fit.rows, self.fit.optimum.task.x
         informative = rows.size
         if self.problem.architecture.family == "binary":  # the rarer outcome is what counts
-            informative = np.bincount(self.fit.optimum.task.y.astype(int), minlength=2).min()
+            presences = int(self.fit.optimum.task.y.sum())
+            informative = min(presences, rows.size - presences)
         room = min(max((informative - 60) // 6, 0), _MOST_CONTROLS)
         if not (room and len(x)):
             return x[:0]

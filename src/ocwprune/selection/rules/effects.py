@@ -155,7 +155,8 @@ class EffectsRule(Rule):
             for name, p_value in reviewed.p_values.items()
             if (p_value > self.alpha / MARGIN if name in reasons else p_value < self.alpha * MARGIN)
         )
-        evidence = replace(reviewed, reasons=reasons, borderline=borderline)
+        stand_ins = {name: kept for name, kept in reviewed.stand_ins.items() if kept in reasons}
+        evidence = Evidence(reasons, reviewed.p_values, stand_ins, borderline)
         return Decision(
             stop="nothing is left to prune or readmit", level=self.level, evidence=evidence
         )
