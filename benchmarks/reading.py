@@ -1,4 +1,4 @@
-"""Time `read_table` beside `pandas.read_csv` on the same files.
+"""Time `read_table`, alone and with lagging, beside `pandas.read_csv` on the same files.
 
 Usage: python -m benchmarks.reading [ROWS]
 """
@@ -6,12 +6,14 @@ Usage: python -m benchmarks.reading [ROWS]
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ocwprune.data.files import read_table
+from ocwprune.data.prepare import DataOptions, prepare
 
 REPEATS = 3
 
@@ -33,11 +35,14 @@ def layouts(rows: int) -> dict[str, tuple[pd.DataFrame, dict[str, str]]]:
     }
 
 
+def read_and_lag(path: Path) -> None:
+    prepare(read_table(path), "x5", DataOptions(lags={"x0": 3, "x1": 3, "x5": 3}))
+
+
 def seconds(read, path: Path, **options: str) -> float:
-    # Processor time, so that other work on the machine counts for less.
-    start = time.process_time()
+    start = time.perf_counter()
     read(path, **options)
-    return time.process_time() - start
+    return time.perf_counter() - start
 
 
 def main(rows: int) -> None:
@@ -45,12 +50,12 @@ def main(rows: int) -> None:
         path = Path(folder, "record.csv")
         for name, (table, options) in layouts(rows).items():
             table.to_csv(path, index=False, **options)
-            pairs = [
-                (seconds(read_table, path), seconds(pd.read_csv, path, **options))
-                for _ in range(REPEATS)
-            ]
-            ours, theirs = np.min(pairs, axis=0)
-            print(f"{name:26} {ours:.2f} s, read_csv {theirs:.2f} s, ratio {ours / theirs:.2f}")
+            readers = (partial(pd.read_csv, **options), read_table, read_and_lag)
+            times = np.min([[seconds(read, path) for read in readers] for _ in range(REPEATS)], 0)
+            read, lagged = times[1:] / times[0]
+            print(
+                f"{name:26} read_csv {times[0]:.2f} s; read {read:.1f}, lagged {lagged:.1f} times"
+            )
 
 
 if __name__ == "__main__":

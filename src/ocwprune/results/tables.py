@@ -116,7 +116,8 @@ def _shows(candidate: Candidate, last: Round) -> str:
     terms = last.terms[last.terms["shown"] & last.terms["column"].isin(candidate.columns)]
     terms = terms[~terms["partner"].isin(candidate.columns)]
     if candidate.kind == "category":
-        words = ["differences between levels"]
+        level = candidate.columns.index(last.columns[strongest_column(candidate, last)]) + 1
+        words = [f"{candidate.levels[level]} against {candidate.levels[0]}"]
     elif len(candidate.columns) > 1:
         words = ["cycle"]
     else:
