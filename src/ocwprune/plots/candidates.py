@@ -52,7 +52,7 @@ def standings(result: Result) -> dict[str, Standing]:
     figures = {each.number: _figures(each) for each in rounds}
     terms = final.terms
     shaped = set(terms["column"][terms["shown"] & (terms["term"] != "trend")])
-    found = {}
+    turning, found = _turning_columns(result), {}
     for name, candidate in design.candidates.items():
         verdict = tables.verdict(name, final)
         if name not in last_in:
@@ -63,10 +63,17 @@ def standings(result: Result) -> dict[str, Standing]:
         step = 1.0 if candidate.kind == "category" else spread(result, column)
         effect, ocw = Interval(*known[column, "trend"] * step), Interval(*known[column, "ocw"])
         is_shaped = not shaped.isdisjoint(candidate.columns)
-        # A slope that varies by more than its mean changes sign, whatever that mean is.
-        turns = abs(known.get((column, "curvature"), [0])[0]) > abs(known[column, "trend"][0])
-        found[name] = Standing(name, verdict, column, effect, ocw, is_shaped, bool(turns))
+        turns = is_shaped and column in turning
+        found[name] = Standing(name, verdict, column, effect, ocw, is_shaped, turns)
     return found
+
+
+def _turning_columns(result: Result) -> set[str]:
+    """Return the kept columns for which a good part of all the slope goes against the rest."""
+    best, x = result.final.best, result.network.task.x
+    slopes = best.input_weights @ best.node_gains(x[:, :: 1 + x.shape[1] // 2000].copy())
+    mixed = np.abs(slopes.sum(axis=1)) < 0.5 * np.abs(slopes).sum(axis=1)
+    return {column for column, turns in zip(result.final.columns, mixed, strict=True) if turns}
 
 
 def _figures(last: Round) -> dict[tuple[str, str], np.ndarray]:

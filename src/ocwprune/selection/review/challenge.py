@@ -16,6 +16,7 @@ _RIVALS = 2
 _TWIN = 0.8  # the share of its variance that makes a pruned input redundant beyond doubt
 _AT_ONCE = 4  # fixed, so that the path does not depend on the number of cores
 _BEYOND_DOUBT = 1e-6
+_STRONG = 100.0  # a Wald statistic that no redundant input has, even in a network
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Challenger:
         found = {
             unit: challenge
             for unit, (then, challenge) in self._settled.items()
-            if strengths.get(unit, -1.0) > then / 2
+            if strengths.get(unit, -1.0) > max(then / 2, _STRONG)
         }
         waiting = sorted(
             (unit for unit in strengths if unit not in found), key=strengths.__getitem__

@@ -13,6 +13,7 @@ from ocwprune.selection.review.score import ScoreTests
 _DIFFERENCE_SHARE, _TRIPLE_SHARE = 0.007, 0.003  # of alpha; the products have their own below
 _TRIPLE_WORK = 2e8
 _MOST_CELLS = 3e7
+_CLEARED_CELLS = 1e6
 
 
 def best_team(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Unit, ...]]:
@@ -34,7 +35,7 @@ def best_team(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Un
     humps = basis.hump(risen)
     waves = np.array([each.bends(rows, 3).sum(axis=(0, 1)) for each in shapes])
     kinds = (
-        (0.03, risen, risen),
+        (0.02, risen, risen),
         (0.003, risen, humps),
         (0.003, humps, humps),
         (0.001, waves, waves),
@@ -45,11 +46,18 @@ def best_team(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Un
         product = (one[first] * other[second])[None]
         found.append((tests.test(product, [(share / pairs, [0])]), first, second))
 
-    # Two close inputs whose difference matters each look like noise without the other.
+    # A kept input may be a noisy copy of a product, which hides it from the screen above.
     lines = np.concatenate([tests.straight(each) for each in shapes])
-    cleared = tests.whitening.apply(lines)
-    cleared -= (cleared @ tests.basis.T) @ tests.basis
-    cleared /= np.linalg.norm(cleared, axis=1, keepdims=True) + 1e-12
+    ones, others = np.triu_indices(min(len(lines), int(np.sqrt(_CLEARED_CELLS / rows.size))), 1)
+    if ones.size:
+        products = lines[ones] * lines[others]
+        best = np.argmax(np.abs(_cleared(tests, products) @ tests.residual))
+        found.append(
+            (tests.test(products[[best]], [(0.01 / pairs, [0])]), ones[best], others[best])
+        )
+
+    # Two close inputs whose difference matters each look like noise without the other.
+    cleared = _cleared(tests, lines)
     alone, close = cleared @ tests.residual, np.clip(cleared @ cleared.T, -0.99999, 0.99999)
     joint = (alone**2 + alone[:, None] ** 2 - 2 * close * alone * alone[:, None]) / (1 - close**2)
     eligible = np.triu(np.abs(close) > 0.5, 1)
@@ -66,6 +74,13 @@ def best_team(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Un
         found.append((tests.test(few[list(triple)].prod(axis=0)[None], [(share, [0])]), *triple))
     p_value, *members = min(found)
     return p_value, tuple(units[member] for member in members)
+
+
+def _cleared(tests: ScoreTests, terms: np.ndarray) -> np.ndarray:
+    """Return, at unit length, what of each term the kept inputs cannot give."""
+    cleared = tests.whitening.apply(terms)
+    cleared -= (cleared @ tests.basis.T) @ tests.basis
+    return cleared / (np.linalg.norm(cleared, axis=1, keepdims=True) + 1e-12)
 
 
 def _largest(statistics: np.ndarray) -> tuple[int, int]:
