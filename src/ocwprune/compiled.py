@@ -6,8 +6,9 @@ from contextlib import contextmanager
 import numba
 from numba.core import event
 
-# These flags let loops vectorise and still honour NaN and infinity, which reject a proposal.
-_FAST_MATH = {"arcp", "contract", "afn", "reassoc", "nsz"}
+# Enough to vectorise, and NaN and infinity still reject a proposal. Sums may not be reordered:
+# fresh and cached code would then round differently, and one seed would give two results.
+_FAST_MATH = {"contract", "nsz"}
 
 # Cached on disk, and free of the GIL so that chains can share a process.
 compiled = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")

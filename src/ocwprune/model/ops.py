@@ -117,7 +117,7 @@ def _whiten_transposed(values: np.ndarray, *whitening: np.ndarray) -> np.ndarray
 def _source_digest() -> str:
     """PyTensor's cache never looks at our source, so its key must change when that does."""
     folder = Path(__file__).parent
-    sources = (folder / name for name in ("kernels.py", "whitening.py", "ops.py"))
+    sources = (folder / name for name in ("kernels.py", "whitening.py", "ops.py", "../compiled.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
