@@ -26,7 +26,9 @@ def boruta(x, y, seed, cores):
 
 
 def sequential(x, y, seed, cores, hidden=4, direction="forward"):
-    network = MLPRegressor((hidden,), activation="tanh", solver="lbfgs", random_state=seed)
+    network = MLPRegressor(
+        hidden_layer_sizes=(hidden,), activation="tanh", solver="lbfgs", random_state=seed
+    )
     tolerance = 0.005 if direction == "forward" else -0.005  # of R squared
     search = SequentialFeatureSelector(network, tol=tolerance, direction=direction, n_jobs=cores)
     return search.fit(x, y).get_support()

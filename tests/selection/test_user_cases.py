@@ -113,7 +113,10 @@ def test_an_undated_tables_own_clock_is_a_candidate_like_any_other(table):
 def test_lags_made_by_hand_have_first_claim_on_autocorrelation():
     series = ar9()["x"]
     lagged = pd.concat({k: series.shift(k) for k in range(1, 11)}, axis=1).to_numpy()
-    assert select(lagged[10:], series.to_numpy()[10:]).selected == ["x0", "x3", "x8"]
+    for x in (lagged[10:], (lagged[10:] - np.arange(10)) / 3):  # as after a scaler
+        result = select(x, series.to_numpy()[10:])
+        assert result.selected == ["x0", "x3", "x8"]
+        assert not result.final.errors.partial_autocorrelations
 
 
 def test_a_table_sorted_by_its_target_is_not_a_series(table):

@@ -20,7 +20,7 @@ from ocwprune.selection.settings import Settings
 
 Unit = tuple[str, ...]  # candidates with one verdict: a group, or just one
 
-_LONGEST_HIDDEN_LAG = 400
+_PROBE = 2000  # rows searched for a shifted copy of the target
 # On a target of unit spread, a node of weight 3 flattens out just where the floods are.
 _HEADROOM = 2.0
 
@@ -184,21 +184,26 @@ def _check_transforms(settings: Settings, columns: set[str]) -> None:
 
 def _target_lags(design: Design) -> dict[int, int]:
     """Find the target's lags, also those that the user made by shifting it before the call."""
-    lags, y = {}, design.y
-    reach = min(_LONGEST_HIDDEN_LAG, y.size // 2)
+    lags = {}
     for each in design.recipe.candidates:
         column = design.columns[each.columns[0]]
         if each.kind not in ("value", "sum", "mean") or not design.recipe.ordered:
             continue
         if each.source == design.recipe.target:
             lags[column] = each.lag or 1
-        elif not each.lag:
-            values = design.x[column]
-            # A rare value pins the lag down, where a zero would match at any.
-            row = reach + int(np.argmax(np.nan_to_num(values[reach:], nan=-np.inf)))
-            for lag in np.flatnonzero(y[row - reach : row][::-1] == values[row])[:30] + 1:
-                differs = np.isfinite(values[lag:]) & (values[lag:] != y[:-lag])
-                if differs.mean() < 0.5 * np.mean(np.diff(y) != 0):  # gaps spoil some rows
-                    lags[column] = int(lag)
-                    break
+        elif not each.lag and (lag := _lag_of_copy(design.x[column, :_PROBE], design.y[:_PROBE])):
+            lags[column] = lag
     return lags
+
+
+def _lag_of_copy(values: np.ndarray, y: np.ndarray) -> int:
+    """Return the lag at which `values` repeat `y`, in any units, or 0 if there is none."""
+    steps, changes = np.nan_to_num(np.diff(values)), np.diff(y)
+    size = 2 * changes.size
+    agreement = np.fft.irfft(np.fft.rfft(steps, size) * np.fft.rfft(changes, size).conj())
+    lag = 1 + int(np.argmax(agreement[1 : y.size // 2]))
+    moved = changes[:-lag] != 0
+    ratios = steps[lag:][moved] / changes[:-lag][moved]
+    if ratios.size < 10 or (unit := np.median(ratios)) <= 0:
+        return 0
+    return lag if np.mean(np.abs(ratios / unit - 1) < 1e-3) > 0.6 else 0  # gaps spoil some rows
