@@ -206,4 +206,6 @@ def _lag_of_copy(values: np.ndarray, y: np.ndarray) -> int:
     ratios = steps[lag:][moved] / changes[:-lag][moved]
     if ratios.size < 10 or (unit := np.median(ratios)) <= 0:
         return 0
-    return lag if np.mean(np.abs(ratios / unit - 1) < 1e-3) > 0.6 else 0  # gaps spoil some rows
+    # Gaps spoil some rows. But a series with few distinct steps often matches by chance.
+    needed = 0.6 if np.unique(changes).size > 20 else 0.95
+    return lag if np.mean(np.abs(ratios / unit - 1) < 1e-3) > needed else 0
