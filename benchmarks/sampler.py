@@ -63,15 +63,15 @@ def distance_from_forward_pass(x, y, count=100_000):
 
 
 def effective_rates(seeds):
-    for hidden in (1, 2):
+    for hidden, steps in ((1, 25), (2, 100)):  # one node decorrelates in far fewer iterations
         rates = []
         for seed in seeds:
             x, y, _ = peer_matrix(problems.make("ar9", seed))
             with op.build_model(x, y, hidden):
                 options = {"chains": 4, "random_seed": seed} | QUIET
-                step = op.AdaptiveMetropolis(steps_per_draw=100)
+                step = op.AdaptiveMetropolis(steps_per_draw=steps)
                 runs = (
-                    pm.sample(2000, tune=500, step=step, **options),
+                    pm.sample(4000, tune=500, step=step, **options),
                     pm.sample(1000, nuts_sampler="nutpie", **options),
                 )
             rates.append([float(az.ess(each)["ecw"].median()) / seconds(each) for each in runs])
