@@ -113,7 +113,7 @@ def batch(given: Given) -> int:
 def _save_batch(outcome: Any, paths: dict[str, Path]) -> None:
     if not paths:
         return
-    from ocwprune.results.storage import replacing
+    from ocwprune.results.atomic import replacing
 
     if "table" in paths:
         formats.write_csv(outcome.table, paths["table"])

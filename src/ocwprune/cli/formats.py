@@ -72,7 +72,7 @@ def _json(**parts: Any) -> str:
 
 def write_csv(table: pd.DataFrame, path: Path | None) -> None:
     """Write the columns to a file or to standard output, with no text that a spreadsheet runs."""
-    from ocwprune.results.storage import replacing
+    from ocwprune.results.atomic import replacing
 
     table = table.apply(lambda column: column.map(_inert) if column.dtype.kind == "O" else column)
     table = table.rename(columns=_inert)

@@ -7,8 +7,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ocwprune.report import figures, findings, methods, tables
 from ocwprune.results import description
+from ocwprune.results.atomic import replacing
 from ocwprune.results.result import Result
-from ocwprune.results.storage import replacing
 from ocwprune.results.tables import CONDITIONAL
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pymc as pm
 import xarray as xr
 
-from ocwprune.errors import SettingsError
+from ocwprune.errors import DataError, SettingsError
 from ocwprune.results import description, tables
 from ocwprune.results.importance import importance_table
 from ocwprune.results.inference_data import final_model, inference_data
@@ -131,5 +131,9 @@ class Result:
 def load(path: str | Path) -> Result:
     """Open a result that `Result.save` wrote. Nothing in the file is run."""
     record = read_record(path)
-    record.require_finished(path)
+    if not record.finished:
+        raise DataError(
+            f"{path} is the checkpoint of an unfinished run. Run the same selection again with it "
+            "as the checkpoint to finish it."
+        )
     return Result(record)

@@ -1,0 +1,100 @@
+"""From the groups and the JSON of a saved file back to a record."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ocwprune.data.design import Design, LeftOut, Recipe
+from ocwprune.data.scaling import Scale
+from ocwprune.model.errors import ErrorModel
+from ocwprune.model.network import Architecture
+from ocwprune.model.weights import WEIGHT_DIMS, Weights
+from ocwprune.model.whitening import Whitening
+from ocwprune.results.storage.record import Record
+from ocwprune.selection.problem import Problem
+from ocwprune.selection.rounds import Decision, Evidence, Plan, Round
+from ocwprune.selection.settings import Settings
+from ocwprune.selection.terms import TERM_TYPES
+
+
+def from_tree(tree: xr.DataTree) -> Record:
+    run = json.loads(tree.attrs["run"])
+    data: Any = tree["data"]
+    design = Design(
+        Recipe.from_dict(run["recipe"]),
+        *(data[name].to_numpy() for name in ("x", "y", "step", "site")),
+        tuple(run["sites"]),
+        _index(data, run["index"]),
+        tuple(LeftOut(**each) for each in run["left_out"]),
+        tuple(run["notes"]),
+    )  # type: ignore[call-arg]
+    problem = Problem(
+        design,
+        Settings(**run["settings"]),
+        tuple(run["keep"]),
+        Architecture(**run["architecture"]),
+        tuple(Scale(**each) for each in run["scales"]),
+        Scale(**run["target_scale"]),
+    )
+    rounds = (_round(problem, tree[f"round_{each['number']}"], each) for each in run["rounds"])
+    return Record(problem, tuple(rounds), run["final"], run["versions"])
+
+
+def _index(data: xr.DataTree, about: dict[str, Any]) -> pd.Index:
+    if "unit" not in about:
+        return pd.Index(about.get("labels") or data["label"].to_numpy(), name=about["name"])
+    times = pd.DatetimeIndex(
+        data["label"].to_numpy().view(f"M8[{about['unit']}]"), name=about["name"]
+    )
+    if not about["zone"]:
+        return times
+    try:
+        return times.tz_localize("UTC").tz_convert(about["zone"])
+    except (KeyError, ValueError):  # a zone with no standard name
+        return times.tz_localize("UTC")
+
+
+def _round(problem: Problem, node: Any, saved: dict[str, Any]) -> Round:
+    logistic, noise_name = problem.architecture.logistic, problem.family.noise_name
+
+    def weights(flat: list[float], inputs: list[str]) -> Weights:
+        return Weights(np.array(flat), len(problem.design.columns_of(inputs)), logistic)
+
+    def draws(name: str, dims: tuple[str, ...] = ("input",)) -> np.ndarray:
+        if name in node["posterior"]:
+            return node["posterior"][name].to_numpy()
+        return np.empty(node["posterior"]["output_bias"].shape + (0,) * len(dims))
+
+    outcome = saved["outcome"]
+    if plan := outcome["next"]:
+        starts = tuple(weights(flat, plan["inputs"]) for flat in plan["starts"])
+        evidence = plan["evidence"] and _built(Evidence, plan["evidence"])
+        plan = _built(Plan, plan, starts=starts, evidence=evidence)
+    whitening = None
+    if "whitening" in node:
+        whitening = Whitening(*(node["whitening"][name].to_numpy() for name in Whitening._fields))
+    layers = {name: draws(name, dims) for name, dims in WEIGHT_DIMS.items()}
+    return _built(
+        Round,
+        saved,
+        columns=tuple(problem.design.columns_of(saved["inputs"])),
+        best=weights(saved["best"], saved["inputs"]),
+        weights=Weights.join(**layers, logistic=logistic),
+        noise=draws(noise_name) if noise_name else np.ones_like(layers["output_bias"]),
+        noise_name=noise_name,
+        ecw=draws("ecw"),
+        effect=draws("effect"),
+        terms=pd.DataFrame(saved["terms"]).astype(TERM_TYPES),
+        errors=_built(ErrorModel, saved["errors"]),
+        whitening=whitening,
+        outcome=_built(
+            Decision, outcome, evidence=_built(Evidence, outcome["evidence"]), next=plan
+        ),
+    )
+
+
+def _built[T](kind: type[T], saved: dict[str, Any], **parts: Any) -> T:
+    return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in saved.items()} | parts)
