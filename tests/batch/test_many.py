@@ -1,10 +1,14 @@
+import os
+
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 import xarray as xr
 
 import ocwprune as op
+from ocwprune.batch import many
 from ocwprune.batch.folder import site_path
+from ocwprune.batch.receipt import fingerprint, receipt_path
 from ocwprune.batch.sites import files_by_site
 
 
@@ -69,6 +73,58 @@ def test_a_rerun_skips_what_is_unchanged(tables, recipe, tmp_path):
     assert "alpha=0.001, not 0.01" in changed.failures["=A1"]
     with pytest.raises(op.SettingsError, match="holds results of seed"):
         op.select_many(sites, "Q", out=tmp_path, **recipe)
+
+
+@pytest.fixture
+def finished(tables, recipe, tmp_path):
+    """A site that has run from a file: the call that repeats it, the file and its result."""
+    tables["a"].to_csv(file := tmp_path / "a.csv")
+
+    def again(**changes):
+        return op.select_many([file], "Q", out=tmp_path / "out", **recipe | changes)
+
+    assert not again().skipped
+    return again, file, site_path(tmp_path / "out", "a")
+
+
+def test_an_unchanged_site_needs_no_worker(finished, reference, monkeypatch):
+    again, _, result = finished
+    receipt_path(result).write_text("{")
+    compared = again()
+    monkeypatch.setattr(many, "run_job", None)
+    found = again(client="never asked")
+    assert found.skipped == compared.skipped == ["a"]
+    pd.testing.assert_frame_equal(found.table, compared.table, check_exact=True)
+    assert found.table.attrs == reference.table.attrs
+
+
+def test_an_edit_is_seen_though_size_and_date_stay(finished):
+    again, file, _ = finished
+    text, before = file.read_text(), file.stat()
+    file.write_text(text + "\n")
+    assert again().skipped == ["a"]
+    file.write_text(text.replace(",0.3", ",0.4") + "\n")
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "other data" in again().failures["a"]
+
+
+def test_a_receipt_hides_no_other_change(finished):
+    again, file, result = finished
+    assert "other data" in again(lags={"rain": 3}).failures["a"]
+    result.write_bytes(result.read_bytes()[:999])
+    assert "damaged" in again().failures["a"]
+    result.unlink()
+    redone = again()
+    assert not redone.skipped and not redone.failures
+    file.unlink()
+    assert "a.csv" in again().failures["a"]
+
+
+def test_a_tables_fingerprint_follows_its_values_names_and_dates(tables):
+    table = tables["a"]
+    changed = [table + 1e-9, table.rename(columns={"temp": "t"}), table.shift(freq="D")]
+    changed += [table[::-1], table.tz_localize("UTC"), table.rename_axis("day")]
+    assert len({fingerprint(each, None, ()) for each in [table, table.copy(), *changed]}) == 7
 
 
 def test_file_names_are_safe_and_distinct(tmp_path):

@@ -19,10 +19,6 @@ _IDLE_SECONDS = 300  # after which a worker leaves, as it must if we are killed
 _ONE_THREAD = {f"{each}_NUM_THREADS": "1" for each in ("OMP", "OPENBLAS", "MKL")}
 
 
-def in_this_process(jobs: Sequence[Job]) -> Replies:
-    yield from map(run_job, jobs)
-
-
 def _ignore_interrupts() -> None:
     """Ctrl-C reaches every process of the terminal. The parent alone should act on it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ocwprune.api import select
 from ocwprune.batch.reading import read_files
+from ocwprune.batch.receipt import fingerprint, read_receipt, receipt_path, write_receipt
 from ocwprune.batch.sites import Source
 from ocwprune.data import examples
 from ocwprune.data.design import Design
@@ -66,13 +67,33 @@ def failure(name: str, error: BaseException) -> Reply:
 def run_job(job: Job) -> Reply:
     with _ONE_AT_A_TIME:
         try:
+            # Before the data are read, so that a file that changes meanwhile fails to match.
+            made_from = _made_from(job) if job.path else None
             result, skipped = _result(job)
             summary, candidates = result.summary(), result.record.problem.design.candidates
             signed = [name for name, each in candidates.items() if each.kind in _SIGNED_KINDS]
             summary = summary.assign(target=job.target, signed=summary.index.isin(signed))
+            if job.path and made_from:
+                write_receipt(job.path, made_from, summary)
             return Reply(job.name, summary, skipped)
         except Exception as error:  # whatever is wrong with one site must not stop the rest
             return failure(job.name, error)
+
+
+def earlier_reply(job: Job) -> Reply | None:
+    """Return the reply of an earlier run, if its receipt shows that nothing has changed."""
+    if not (job.path and receipt_path(job.path).exists() and (made_from := _made_from(job))):
+        return None
+    summary = read_receipt(job.path, made_from)
+    return None if summary is None else Reply(job.name, summary, skipped=True)
+
+
+def _made_from(job: Job) -> str | None:
+    recipe = job.target, job.unwanted, job.reading, job.data_options, job.settings
+    try:
+        return fingerprint(job.source, job.data_options.site, recipe)
+    except (OSError, TypeError, ValueError, OcwpruneError):
+        return None  # the reader has better words for what is wrong
 
 
 def warm_up(compiles: bool) -> None:

@@ -11,7 +11,7 @@ import joblib
 from ocwprune.api import check_options
 from ocwprune.batch import executors
 from ocwprune.batch.folder import open_folder, site_path
-from ocwprune.batch.job import Job, Reply
+from ocwprune.batch.job import Job, Reply, earlier_reply, run_job
 from ocwprune.batch.outcome import BatchResult
 from ocwprune.batch.sites import find_sites
 from ocwprune.data.candidates import source_of
@@ -84,7 +84,7 @@ def select_many(
             jobs.append(
                 Job(name, source, each, others, reading, data_options, settings, path, overwrite)
             )
-    replies = _run(jobs, client, min(cores or joblib.cpu_count(), len(jobs)), progress)
+    replies = _run(jobs, client, cores or joblib.cpu_count(), progress)
     return BatchResult.of([replies[job.name] for job in jobs], settings.seed, folder)
 
 
@@ -94,18 +94,28 @@ def _unwanted(targets: tuple[str, ...], target: str, options: DataOptions) -> tu
     return tuple(name for name in targets if name not in named)
 
 
-def _run(jobs: list[Job], client: Any, processes: int, progress: bool) -> dict[str, Reply]:
-    if client is not None:
-        stream = executors.on_cluster(jobs, client)
-    elif processes > 1:
-        stream = executors.in_local_processes(jobs, processes)
-    else:
-        stream = executors.in_this_process(jobs)
+def _run(jobs: list[Job], client: Any, cores: int, progress: bool) -> dict[str, Reply]:
     replies = {}
-    with status_line(progress) as say, closing(stream):
+    with status_line(progress) as say, closing(_replies(jobs, client, cores)) as stream:
         say(f"Starting {len(jobs):,} selections. The first run on a machine compiles the sampler.")
         for reply in stream:
             replies[reply.name] = reply
             state = "failed" if reply.cause else "already done" if reply.skipped else "done"
             say(f"{len(replies):,} of {len(jobs):,}: {reply.name} {state}")
     return replies
+
+
+def _replies(jobs: list[Job], client: Any, cores: int) -> executors.Replies:
+    """Start workers only for the sites that are left."""
+    left = []
+    for job in jobs:
+        if reply := earlier_reply(job):
+            yield reply
+        else:
+            left.append(job)
+    if left and client is not None:
+        yield from executors.on_cluster(left, client)
+    elif (processes := min(cores, len(left))) > 1:
+        yield from executors.in_local_processes(left, processes)
+    else:
+        yield from map(run_job, left)
