@@ -49,9 +49,8 @@ def standings(result: Result) -> dict[str, Standing]:
     design, final = result.record.problem.design, result.final
     rounds = result.rounds[: result.record.final + 1]
     last_in = {name: each for each in rounds for name in each.inputs}
-    figures = {each.number: _figures(each) for each in rounds}
-    terms = final.terms
-    shaped = set(terms["column"][terms["shown"] & (terms["term"] != "trend")])
+    figures = {each.number: tables.term_figures(each) for each in rounds}
+    shaped = {row.column for row in tables.shown_terms(final) if row.term != "trend"}
     turning, found = _turning_columns(result), {}
     for name, candidate in design.candidates.items():
         verdict = tables.verdict(name, final)
@@ -74,11 +73,6 @@ def _turning_columns(result: Result) -> set[str]:
     slopes = best.input_weights @ best.node_gains(x[:, :: 1 + x.shape[1] // 2000].copy())
     mixed = np.abs(slopes.sum(axis=1)) < 0.5 * np.abs(slopes).sum(axis=1)
     return {column for column, turns in zip(result.final.columns, mixed, strict=True) if turns}
-
-
-def _figures(last: Round) -> dict[tuple[str, str], np.ndarray]:
-    keys = zip(last.terms["column"].tolist(), last.terms["term"].tolist(), strict=True)
-    return dict(zip(keys, np.column_stack([last.terms[k] for k in Interval._fields]), strict=True))
 
 
 def spread(result: Result, column: str) -> float:

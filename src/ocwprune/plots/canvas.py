@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from ocwprune.errors import SettingsError
-from ocwprune.plots.style import NAME, NAME_SIZE, text_width
+from ocwprune.plots.style import NAME, NAME_SIZE, TICK_LENGTH, text_width
 
 WIDTH = 7.0  # inches: two columns of a journal
 _LEFT, _RIGHT, _TOP, _BOTTOM = 0.72, 0.18, 0.34, 0.52
@@ -98,7 +98,7 @@ def figure_of(ax: Axes) -> Figure:
 
 def _tidy(ax: Axes, width: float, height: float) -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
-    ax.tick_params(labelsize=NAME_SIZE, length=3)
+    ax.tick_params(labelsize=NAME_SIZE, length=TICK_LENGTH)
     for axis, inches in ((ax.xaxis, width), (ax.yaxis, height)):
         bins = min(max(round(inches * 2), 5), 7)
         axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5]))

@@ -12,7 +12,7 @@ from matplotlib.textpath import text_to_path
 BLUE, ORANGE, SKY, GREEN, PINK = "#0072B2", "#D55E00", "#A8D3EE", "#009E73", "#CC79A7"
 INK, GREY, PALE = "#222222", "#777777", "#DDDDDD"
 
-NAME_SIZE = 8
+NAME_SIZE, TICK_LENGTH = 8, 3  # points
 # A name such as "$x$" must not be read as mathematics.
 TEXT: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": 9}
 NAME: dict[str, Any] = {**TEXT, "fontsize": NAME_SIZE}

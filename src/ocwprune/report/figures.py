@@ -1,7 +1,6 @@
 """The report's pictures, each as an image within the page."""
 
 import base64
-import io
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,13 +11,12 @@ from matplotlib.figure import Figure
 from ocwprune.errors import SettingsError
 from ocwprune.plots import Plots
 from ocwprune.plots.candidates import standings
+from ocwprune.report import svg
 from ocwprune.results.result import Result
 
 _MOST_CURVES = 12
 _FEWEST_ROUNDS = 4
 _PIXELS_PER_INCH = 112
-# Text stays text, which is faster and smaller, and the same result gives the same bytes.
-_SVG = {"svg.fonttype": "none", "svg.hashsalt": "ocwprune", "savefig.bbox": None}
 _CAPTIONS = {
     "forest": "The average effect of each candidate, per standard deviation (SD) of the input or, "
     "for a category, against its commonest level. A dropped candidate's interval comes from the "
@@ -59,7 +57,7 @@ def figures(result: Result) -> dict[str, Image]:
     if len(result.rounds) < _FEWEST_ROUNDS:
         del draw["path"]
     # The page is white, whatever style the user's own figures have.
-    with matplotlib.style.context(["default", _SVG]):
+    with matplotlib.style.context(["default", svg.STYLE]):
         for name, plot in draw.items():
             with suppress(SettingsError):
                 images[name] = _image(plot(), captions[name])
@@ -67,10 +65,6 @@ def figures(result: Result) -> dict[str, Image]:
 
 
 def _image(figure: Figure, caption: str) -> Image:
-    stream = io.BytesIO()
-    figure.savefig(
-        stream, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-    )
     width, height = (figure.get_size_inches() * _PIXELS_PER_INCH).round().astype(int)
-    source = "data:image/svg+xml;base64," + base64.b64encode(stream.getvalue()).decode()
+    source = "data:image/svg+xml;base64," + base64.b64encode(svg.as_svg(figure)).decode()
     return Image(source, width, height, caption)

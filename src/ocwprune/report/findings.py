@@ -10,8 +10,10 @@ from ocwprune.plots.candidates import Interval, Standing, outcome_name, spread, 
 from ocwprune.plots.dependence import dependence, sweep
 from ocwprune.report.numbers import number, p_value
 from ocwprune.results.result import Result
+from ocwprune.results.tables import shown_terms
 
 _CYCLES = {"season": "the year", "daily cycle": "the day", "circular": "its circle"}
+_CURVES = ("curvature", "turning points")
 
 
 class Finding(NamedTuple):
@@ -24,12 +26,12 @@ def findings(result: Result) -> list[Finding]:
     """Return the kept inputs, the largest average effect first."""
     summary, candidates = result.summary(), result.record.problem.design.candidates
     kept = [each for each in standings(result).values() if each.kept]
-    found = []
+    terms, found = shown_terms(result.final), []
     for each in sorted(kept, key=lambda each: -abs(each.effect.estimate)):
         row = summary.loc[each.name]
         sentences = [
             _size(result, each, candidates[each.name]),
-            *_shapes(result, candidates[each.name]),
+            *_shapes(result, candidates[each.name], terms),
             _certainty(result, each.name, row),
         ]
         found.append(Finding(each.name, " ".join(sentences), bool(row["borderline"])))
@@ -99,16 +101,15 @@ def _amount(effect: Interval, factor: float = 1.0) -> str:
     return f"{number(estimate)} (95% HDI {number(min(bounds))} to {number(max(bounds))})"
 
 
-def _shapes(result: Result, candidate: Candidate) -> list[str]:
-    terms, design = result.final.terms, result.record.problem.design
-    terms = terms[terms["shown"] & terms["column"].isin(candidate.columns)]
-    found = []
-    if len(candidate.columns) == 1 and {"curvature", "turning points"} & set(terms["term"]):
+def _shapes(result: Result, candidate: Candidate, shown: list[Any]) -> list[str]:
+    terms = [row for row in shown if row.column in candidate.columns]
+    found, candidates = [], result.record.problem.design.candidates
+    if len(candidate.columns) == 1 and any(row.term in _CURVES for row in terms):
         found.append("The response is curved.")
     partners = [
         name
         for name in result.selected
-        if name != candidate.name and set(design.candidates[name].columns) & set(terms["partner"])
+        if name != candidate.name and any(row.partner in candidates[name].columns for row in terms)
     ]
     return found + [f"Its effect depends on {' and '.join(partners)}."] * bool(partners)
 

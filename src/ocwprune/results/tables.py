@@ -51,6 +51,8 @@ def summary(record: Record) -> pd.DataFrame:
             n: r for n, r in evidence.reasons.items() if each is not final or n not in each.pruned
         }
         p_values |= evidence.p_values
+    figures = {each.number: term_figures(each) for each in rounds}
+    shapes = shown_terms(final) if problem.settings.method == "effects" else None
     rows = {}
     for name, candidate in problem.design.candidates.items():
         kept, borderline = name in final.inputs, name in evidence.borderline
@@ -70,14 +72,14 @@ def summary(record: Record) -> pd.DataFrame:
             "verdict": verdict(name, final),
             "selected": kept,
             "borderline": borderline,
-            "shows": _shows(candidate, final)
-            if kept and problem.settings.method == "effects"
-            else "",
+            "shows": _shows(candidate, final, shapes) if kept and shapes is not None else "",
             "p_value": p_values.get(name),
             "round_pruned": last_in[name].number if name in last_in and not kept else None,
             "stand_in": stand_in,
             "why": why,
-        } | (_figures(candidate, last_in[name]) if name in last_in else {})
+        }
+        if last := last_in.get(name):
+            rows[name] |= _figures(candidate, last, figures[last.number])
     for gone in problem.design.left_out:
         texts = {
             "verdict": "left out",
@@ -103,31 +105,43 @@ def strongest_column(candidate: Candidate, last: Round) -> int:
     return positions[int(np.argmax(np.abs(last.effect[..., positions].mean(axis=(0, 1)))))]
 
 
-def _figures(candidate: Candidate, last: Round) -> dict[str, Any]:
+def term_figures(last: Round) -> dict[tuple[str, str], np.ndarray]:
+    """Return the estimate and its bounds, by column and term."""
+    keys = zip(last.terms["column"].tolist(), last.terms["term"].tolist(), strict=True)
+    numbers = np.column_stack([last.terms[name] for name in ("estimate", "lower", "upper")])
+    return dict(zip(keys, numbers, strict=True))
+
+
+def shown_terms(last: Round) -> list[Any]:
+    """Return the rows of `terms` that passed their test, as named tuples."""
+    return list(last.terms[last.terms["shown"]].itertuples())
+
+
+def _figures(candidate: Candidate, last: Round, known: dict) -> dict[str, Any]:
     at = strongest_column(candidate, last)
-    # The table lists every column's OCW and then every column's trend.
-    numbers = last.terms[["estimate", "lower", "upper"]].to_numpy()
+    column = last.columns[at]
     (r_hat,), (ess,) = convergence(last.effect[..., [at]])
-    figures = [*numbers[len(last.columns) + at], *numbers[at], r_hat, ess]
-    return dict(zip(_NUMBERS, figures, strict=True)) | {"column": last.columns[at]}
+    figures = [*known[column, "trend"], *known[column, "ocw"], r_hat, ess]
+    return dict(zip(_NUMBERS, figures, strict=True)) | {"column": column}
 
 
-def _shows(candidate: Candidate, last: Round) -> str:
-    terms = last.terms[last.terms["shown"] & last.terms["column"].isin(candidate.columns)]
-    terms = terms[~terms["partner"].isin(candidate.columns)]
+def _shows(candidate: Candidate, last: Round, shapes: list[Any]) -> str:
+    own = candidate.columns
+    terms = [row for row in shapes if row.column in own and row.partner not in own]
     if candidate.kind == "category":
-        level = candidate.columns.index(last.columns[strongest_column(candidate, last)]) + 1
+        level = own.index(last.columns[strongest_column(candidate, last)]) + 1
         words = [f"{candidate.levels[level]} against {candidate.levels[0]}"]
-    elif len(candidate.columns) > 1:
+    elif len(own) > 1:
         words = ["cycle"]
     else:
         words = [
             f"{row.term} ({'+' if row.estimate > 0 else '-'})"
             if row.term != "higher curvature"
             else row.term
-            for row in terms[terms["partner"] == ""].itertuples()
+            for row in terms
+            if not row.partner
         ]
-    if partners := list(dict.fromkeys(terms["partner"][terms["partner"] != ""])):
+    if partners := dict.fromkeys(row.partner for row in terms if row.partner):
         words.append(f"interaction with {' and '.join(partners)}")
     return ", ".join(dict.fromkeys(words)) or "no clear shape"
 
