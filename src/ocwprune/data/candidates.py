@@ -12,7 +12,7 @@ from ocwprune.data.design import Candidate, Design, Kind
 from ocwprune.data.limits import check_candidates, check_lag
 from ocwprune.data.options import DataOptions, as_names
 from ocwprune.data.table import unused_name
-from ocwprune.data.timeline import Timeline
+from ocwprune.data.timeline import Timeline, as_slice
 from ocwprune.errors import SettingsError, suggest
 
 _LAGGED = re.compile(r"(?:sum|mean)\((.*)\[t-\d+\.\.t(?:-\d+)?\]\)|(.*)\[t(?:-\d+)?\]", re.S)
@@ -139,12 +139,13 @@ def calendar_candidates(
     """Return the season, daily cycle and trend, as far as the dates of `rows` can show them."""
     if line.times is None or line.times.wall is None:
         return []
-    days = np.sort(line.times.instant[rows], kind="stable") / DAY
-    intervals = np.diff(days)
+    instants = np.sort(line.times.instant[as_slice(rows)], kind="stable")
+    intervals = np.diff(instants)
     if not intervals.any():
         return []
     intervals = intervals[intervals > 0]
-    span, usual = days[-1] - days[0], np.median(intervals[:: 1 + len(intervals) // 10_000])
+    span = (instants[-1] - instants[0]) / DAY
+    usual = np.median(intervals[:: 1 + len(intervals) // 10_000]) / DAY
     if line.clock.unit == "month":  # sites may be sampled on different days
         usual = line.clock.size * 30.4
     elif line.clock.unit == "microsecond":

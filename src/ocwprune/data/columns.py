@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocwprune.data.missing import describe_doubts, doubtful_codes, mask_missing_codes
+from ocwprune.data.missing import BLANKS, describe_doubts, doubtful_codes, mask_values
 from ocwprune.errors import DataError
 
 _COMMA_NUMBER = re.compile(r"-?\d[\d.]*,\d[\d,.]*")
-_BLANKS = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "null", "NULL"})
 
 
 @dataclass(frozen=True)
@@ -22,8 +21,11 @@ class Column:
     values: np.ndarray
     levels: tuple[str, ...] | None = None
 
-    def take(self, rows: np.ndarray) -> "Column":
+    def take(self, rows: np.ndarray | slice) -> "Column":
         return Column(self.values[rows], self.levels)
+
+    def count_gaps(self) -> int:
+        return int(np.count_nonzero(np.isnan(self.values)))
 
 
 def label(value: Any) -> str:
@@ -40,7 +42,7 @@ def read_labels(values: pd.Series | pd.Index, missing: Sequence = ()) -> tuple[n
     except TypeError:  # cells that hold lists
         codes, distinct = pd.factorize(values.map(str))
     spelt = [label(each) for each in distinct.tolist()]
-    labels = tuple(sorted(set(spelt) - _BLANKS - set(map(label, missing))))
+    labels = tuple(sorted(set(spelt) - set(BLANKS) - set(map(label, missing))))
     position = {each: i for i, each in enumerate(labels)}
     return np.array([*(position.get(each, -1) for each in spelt), -1])[codes], labels
 
@@ -77,24 +79,27 @@ def mask_codes(
 
     Return notes, and the codes found in each column.
     """
-    raw = {name: each.values for name, each in columns.items() if each.levels is None}
-    stated = missing and [code for code in missing if not isinstance(code, str)]
-    masked, notes = mask_missing_codes(pd.DataFrame(raw, copy=False), stated)
-    found = {}
-    for name, series in masked.items():
-        values = series.to_numpy()
-        if len(codes := raw[name][np.isnan(values) & np.isfinite(raw[name])]):
-            found[name] = np.unique(codes).tolist()
+    stated = [code for code in missing or () if not isinstance(code, str)]
+    notes, range_notes, found = [], [], {}
+    for name, column in columns.items():
+        if column.levels is not None:
+            continue
+        values, note = mask_values(name, column.values, stated)
+        if note:
+            notes.append(note)
+            found[name] = np.unique(
+                column.values[np.isnan(values) & np.isfinite(column.values)]
+            ).tolist()
         bad, what = np.isinf(values), "infinite values"
         if period := periods.get(name):
             # Half a turn below zero is allowed, for angles given as -180 to 180.
             bad = (values < -period / 2) | (values > period)
             what = f"values outside its circle of {period:g}"
         if bad.any():
-            notes.append(f"{name!r} has {bad.sum():,} {what}, taken as missing.")
+            range_notes.append(f"{name!r} has {bad.sum():,} {what}, taken as missing.")
             values = np.where(bad, np.nan, values)
         columns[name] = Column(values)
-    return notes, found
+    return notes + range_notes, found
 
 
 def refuse_doubtful_codes(columns: Mapping[str, Column]) -> None:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ocwprune.data.design import Unit
 from ocwprune.errors import DataError
 
 SECOND = 1_000_000
@@ -38,7 +39,7 @@ class Times:
     def years(self, utc_offset: int | None) -> np.ndarray:
         return 1970 + self.local(utc_offset) / (DAY * _DAYS_IN_YEAR.get(self.calendar, 365.2425))
 
-    def readings(self, skipped: np.ndarray | int) -> Iterator[tuple[str, np.ndarray]]:
+    def readings(self, skipped: np.ndarray | int) -> Iterator[tuple[Unit, np.ndarray]]:
         """Yield (unit, ticks) from the exact times to ever coarser ones.
 
         `skipped` is the time before each date that the record's calendar does not have.

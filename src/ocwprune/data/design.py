@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 Kind = Literal["value", "sum", "mean", "category", "circular", "season", "daily cycle", "trend"]
+Unit = Literal["microsecond", "month", "count", "irregular", "row"]
 CALENDAR_KINDS = ("season", "daily cycle", "trend")
 
 
@@ -36,7 +37,7 @@ class Candidate:
 class Clock:
     """How a record counts time. Undated rows count by "row"."""
 
-    unit: Literal["microsecond", "month", "count", "irregular", "row"] = "row"
+    unit: Unit = "row"
     size: int = 1  # units in a step
     origin: float | None = None  # the first date, in decimal years; None without dates
     calendar: str = "standard"

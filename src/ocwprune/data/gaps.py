@@ -1,5 +1,6 @@
 """What missing values cost in rows, and which column is to blame."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -14,11 +15,11 @@ def account_for_gaps(
 ) -> list[str]:
     """Return notes on the rows that are not complete."""
     rows = len(step)
-    gaps: dict[str, np.ndarray] = {}
+    gaps: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(rows, bool))
     for each in candidates:
         if each.source is not None:
-            gaps[each.source] = np.isnan(blocks[each.name][0]) | gaps.get(each.source, False)
-    lacking = sum(gaps.values(), np.zeros(rows, np.int32))
+            gaps[each.source] |= np.isnan(blocks[each.name][0])
+    lacking = np.sum(list(gaps.values()), axis=0, dtype=np.int16)
     complete = rows - np.count_nonzero(lacking)
     if complete == rows:
         return []

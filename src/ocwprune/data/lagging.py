@@ -9,28 +9,30 @@ from ocwprune.data.columns import Column, recode
 from ocwprune.data.dates import DAY
 from ocwprune.data.design import Candidate, Clock
 from ocwprune.data.limits import check_cells
-from ocwprune.data.timeline import Timeline
+from ocwprune.data.timeline import Timeline, as_slice
 
 
 class _Past:
-    """Finds the row that lies a number of steps before another, in the same site."""
+    """Finds the rows that lie a number of steps before `rows`, in the same site."""
 
-    def __init__(self, line: Timeline, reach: int) -> None:
+    def __init__(self, line: Timeline, rows: np.ndarray, reach: int) -> None:
         # A gap longer than the reach, or a change of site, shrinks to just over the reach.
-        intervals = np.where(line.within_site, np.minimum(np.diff(line.step), reach + 1), reach + 1)
-        self.position = np.concatenate([[reach], intervals]).cumsum()
+        self.position = np.diff(line.step, prepend=0).clip(max=reach + 1)
+        self.position[1:][~line.within_site] = reach + 1
+        self.position[0] = reach
+        self.position.cumsum(out=self.position)
+        self.reach, self.rows = reach, as_slice(rows)
         self.row_at = None
-        if self.position[-1] <= 8 * len(self.position):
+        if self.position[-1] <= 8 * len(self.position):  # a lookup table is affordable
             self.row_at = np.full(self.position[-1] + 1, -1)
-            self.row_at[self.position] = np.arange(len(self.position))
+            self.row_at[as_slice(self.position)] = np.arange(len(self.position))
+            self.oldest = as_slice(self.position[self.rows] - reach)
 
-    def rows(self, rows: np.ndarray, lag: int) -> np.ndarray:
+    def earlier(self, lag: int) -> np.ndarray:
         """Return the earlier rows, with -1 where there is none."""
-        if lag == 0:
-            return rows
-        wanted = self.position[rows] - lag
         if self.row_at is not None:
-            return self.row_at[wanted]
+            return self.row_at[self.reach - lag :][self.oldest]
+        wanted = self.position[self.rows] - lag
         found = np.searchsorted(self.position, wanted)
         return np.where(self.position[found] == wanted, found, -1)
 
@@ -48,14 +50,14 @@ def candidate_values(
     x = np.empty((width, len(rows)))
     if not x.size:
         return x
-    past = _Past(line, max(each.reach for each in candidates))
+    past = _Past(line, rows, max(each.reach for each in candidates))
     by_lag, start = defaultdict(list), 0
     for each in candidates:
         by_lag[each.lag or 0].append((each, x[start : start + len(each.columns)]))
         start += len(each.columns)
-    encoded: dict[tuple, np.ndarray] = {}
+    encoded: dict[tuple, list[np.ndarray]] = {}
     for lag, group in by_lag.items():
-        earlier = past.rows(rows, lag)
+        earlier = past.earlier(lag)
         absent = np.flatnonzero(earlier < 0)
         for each, out in group:
             key = (each.source, each.kind, each.window)
@@ -69,26 +71,26 @@ def candidate_values(
 
 def _encode(
     candidate: Candidate, columns: Mapping[str, Column], line: Timeline, clock: Clock, past: _Past
-) -> np.ndarray:
+) -> list[np.ndarray]:
     if candidate.source is None:
         assert line.times is not None and clock.origin is not None
         if candidate.kind == "daily cycle":
             return _on_circle(line.times.local(clock.utc_offset) / DAY)
         years = line.times.years(clock.utc_offset)
-        return _on_circle(years) if candidate.kind == "season" else (years - clock.origin)[None]
+        return _on_circle(years) if candidate.kind == "season" else [years - clock.origin]
     column = columns[candidate.source]
     if candidate.kind == "category":
         codes = {level: i for i, level in enumerate(candidate.levels)}
         values = recode(candidate.source, column, codes | dict.fromkeys(candidate.pooled, 0))
-        return np.where(np.isnan(values), np.nan, values == np.arange(1, len(codes))[:, None])
+        return [np.where(np.isnan(values), np.nan, values == i) for i in range(1, len(codes))]
     if candidate.period is not None:
         return _on_circle(column.values / candidate.period)
     if candidate.window == 1:
-        return column.values[None]
+        return [column.values]
     back = candidate.window - 1
     sums = _trailing_sums(column.values, candidate.window)
     sums[back:][past.position[back:] - past.position[:-back] != back] = np.nan
-    return (sums if candidate.kind == "sum" else sums / candidate.window)[None]
+    return [sums if candidate.kind == "sum" else sums / candidate.window]
 
 
 def _trailing_sums(values: np.ndarray, window: int) -> np.ndarray:
@@ -102,8 +104,8 @@ def _trailing_sums(values: np.ndarray, window: int) -> np.ndarray:
     return sums
 
 
-def _on_circle(turns: np.ndarray) -> np.ndarray:
+def _on_circle(turns: np.ndarray) -> list[np.ndarray]:
     # Single precision is several times faster. Rounding makes sin(pi) exactly 0, so that
     # standardising cannot magnify its error.
     angle = (turns - np.floor(turns)).astype(np.float32) * np.float32(2 * np.pi)
-    return np.round([np.sin(angle), np.cos(angle)], 6).astype(np.float64)
+    return [wave(angle).round(6).astype(np.float64) for wave in (np.sin, np.cos)]

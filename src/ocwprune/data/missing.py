@@ -1,4 +1,4 @@
-"""Numbers that stand for "no value": mask the usual ones, and name the doubtful ones."""
+"""Cells that stand for "no value": mask the usual codes, and name the doubtful ones."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +10,9 @@ from ocwprune.errors import SettingsError
 
 # Set in `attrs` once the user has listed the codes, so that nobody asks a second time.
 SETTLED = "missing_codes_settled"
+
+# "None" is absent because it is a common level of a category.
+BLANKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NULL", "null", "<NA>", "#N/A")
 
 _NINES = re.compile(r"(-99+|999+)(\.9+)?")
 _INTEGER_FILLS = (-32768, -32767, 32767, -2147483648, -2147483647, 2147483647)
@@ -31,19 +34,27 @@ def mask_missing_codes(
         raise SettingsError(f"missing must list numbers, as in [-200], not {missing!r}.") from None
     masked, notes = table.copy(deep=False), []
     for position, name, values in _numeric_columns(table):
-        codes = [code for code in stated if _equals(values, code).any()]
-        for code in codes:
-            values = np.where(_equals(values, code), np.nan, values)
-        if usual := _usual_codes(values):
-            values = np.where(np.isin(values, usual), np.nan, values)
-        if codes or usual:
-            count = np.isnan(values).sum() - table.iloc[:, position].isna().sum()
-            shown = " or ".join(f"{code:.7g}" for code in codes + usual)
-            notes.append(f"{name!r} holds {shown} in {count} row(s), taken as missing.")
+        values, note = mask_values(name, values, stated)
+        if note:
+            notes.append(note)
             masked.isetitem(position, values)
     if missing is not None:
         masked.attrs[SETTLED] = True
     return masked, notes
+
+
+def mask_values(name: str, raw: np.ndarray, stated: Sequence[float]) -> tuple[np.ndarray, str]:
+    """Return one column with its codes as NaN, and a sentence on them if there were any."""
+    values, codes = raw, [code for code in stated if _equals(raw, code).any()]
+    for code in codes:
+        values = np.where(_equals(values, code), np.nan, values)
+    if usual := _usual_codes(values):
+        values = np.where(np.isin(values, usual), np.nan, values)
+    if not codes and not usual:
+        return raw, ""
+    count = np.count_nonzero(np.isnan(values)) - np.count_nonzero(np.isnan(raw))
+    shown = " or ".join(f"{code:.7g}" for code in codes + usual)
+    return values, f"{name!r} holds {shown} in {count} row(s), taken as missing."
 
 
 def doubtful_codes(table: pd.DataFrame) -> dict[str, float]:
@@ -53,12 +64,8 @@ def doubtful_codes(table: pd.DataFrame) -> dict[str, float]:
     """
     if table.attrs.get(SETTLED):
         return {}
-    found = {}
-    for _, name, values in _numeric_columns(table):
-        values = _finite(values)
-        if values.size and (code := _odd_low(values) or _odd_high(values) or _spike(values)):
-            found[name] = float(f"{code:.7g}") if code % 1 else float(code)
-    return found
+    found = {name: _doubtful_code(values) for _, name, values in _numeric_columns(table)}
+    return {name: code for name, code in found.items() if code}
 
 
 def describe_doubts(doubts: Mapping[str, float]) -> str:
@@ -77,9 +84,9 @@ def _numeric_columns(table: pd.DataFrame) -> Iterator[tuple[int, str, np.ndarray
             yield position, str(name), column.to_numpy(dtype=float, na_value=np.nan)
 
 
-def _finite(values: np.ndarray) -> np.ndarray:
-    finite = np.isfinite(values)
-    return values if finite.all() else values[finite]
+def _extremes(values: np.ndarray) -> tuple[float, float]:
+    """Return the lowest and the highest value, or NaN if there is none."""
+    return np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)
 
 
 def _equals(values: np.ndarray, code: float) -> np.ndarray:
@@ -96,10 +103,9 @@ def _is_usual(value: float) -> bool:
 
 def _usual_codes(values: np.ndarray) -> list[float]:
     """Peel usual codes off both ends, and keep those that lie well outside what is left."""
-    extremes = np.fmin.reduce(values), np.fmax.reduce(values)
-    if not any(abs(end) >= 99 and (np.isinf(end) or _is_usual(end)) for end in extremes):
+    if not any(abs(end) >= 99 and (np.isinf(end) or _is_usual(end)) for end in _extremes(values)):
         return []
-    rest, peeled = _finite(values), list[float]()
+    rest, peeled = values[np.isfinite(values)], list[float]()
     while rest.size and (ends := [end for end in {rest.min(), rest.max()} if _is_usual(end)]):
         peeled += ends
         if len(peeled) > 8:  # so many are data, in very small units
@@ -117,6 +123,16 @@ def _stands_apart(code: float, values: np.ndarray, low: float, high: float) -> b
     return code > high * (2 if (values == code).sum() > 1 else 8) and code > 2 * high - low
 
 
+def _doubtful_code(values: np.ndarray) -> float | None:
+    low, high = _extremes(values)
+    if np.isinf(low) or np.isinf(high):
+        return _doubtful_code(values[np.isfinite(values)])
+    code = _odd_low(values, low) or _odd_high(values, high) or _spike(values, low, high)
+    if code is None:
+        return None
+    return float(f"{code:.7g}") if code % 1 else float(code)
+
+
 def _looks_typed(value: float) -> bool:
     """Codes have few digits, unlike a computed floor such as log(1e-6)."""
     return abs(value) >= 0.01 and (
@@ -124,15 +140,14 @@ def _looks_typed(value: float) -> bool:
     )
 
 
-def _odd_low(values: np.ndarray) -> float | None:
+def _odd_low(values: np.ndarray, lowest: float) -> float | None:
     """Find a negative minimum that is the only negative value, or recurs far below the rest."""
-    lowest = values.min()
     if lowest >= 0 or not _looks_typed(lowest):
         return None
     rest = values[values > lowest]
     if not rest.size:
         return None
-    count, low, high = values.size - rest.size, rest.min(), rest.max()
+    count, low, high = np.count_nonzero(values == lowest), rest.min(), rest.max()
     far = low - lowest > high - low and lowest < 2 * low
     if not (far and count > 1) and (low < 0 or not (far or count > 1)):
         return None
@@ -147,10 +162,9 @@ def _odd_low(values: np.ndarray) -> float | None:
     return None if adjoins and thins_out else lowest
 
 
-def _odd_high(values: np.ndarray) -> float | None:
+def _odd_high(values: np.ndarray, highest: float) -> float | None:
     """Find a maximum that recurs far above the rest."""
-    highest = values.max()
-    if highest <= 1 or not _looks_typed(highest) or (values == highest).sum() < 3:
+    if highest <= 1 or not _looks_typed(highest) or np.count_nonzero(values == highest) < 3:
         return None
     rest = values[values < highest]
     if not rest.size or highest < 2.5 * rest.max() - 1.5 * min(rest.min(), 0):
@@ -158,12 +172,13 @@ def _odd_high(values: np.ndarray) -> float | None:
     return highest if np.unique(rest).size >= 5 else None
 
 
-def _spike(values: np.ndarray) -> float | None:
+def _spike(values: np.ndarray, low: float, high: float) -> float | None:
     """Find a usual code within the data's range that is far commoner than its neighbours."""
-    low, high = values.min(), values.max()
     for code in _CODES_AMONG_DATA:
-        if low <= code <= high and (count := (values == code).sum()) >= 5:
-            levels, counts = np.unique(values[values != code], return_counts=True)
+        if low <= code <= high and (count := np.count_nonzero(values == code)) >= 5:
+            levels, counts = np.unique(
+                values[(values != code) & ~np.isnan(values)], return_counts=True
+            )
             nearest = np.argsort(np.abs(levels - code))[:10]
             if levels.size >= 10 and count >= 5 * counts[nearest].max():
                 return code

@@ -27,13 +27,13 @@ from ocwprune.data.columns import (
 from ocwprune.data.design import CALENDAR_KINDS, Candidate, Design, LeftOut, Recipe
 from ocwprune.data.gaps import account_for_gaps
 from ocwprune.data.lagging import candidate_values
-from ocwprune.data.limits import MIN_ROWS, check_candidates, check_cells
+from ocwprune.data.limits import MIN_ROWS, check_candidates
 from ocwprune.data.missing import SETTLED
 from ocwprune.data.options import DataOptions
 from ocwprune.data.rebuild import build_inputs, target_values
 from ocwprune.data.table import Table, holds_dates, table_with_target
 from ocwprune.data.target import read_target, rows_with_target
-from ocwprune.data.timeline import Timeline, build_timeline
+from ocwprune.data.timeline import Timeline, as_slice, build_timeline
 from ocwprune.errors import DataError, SettingsError, suggest
 
 __all__ = ["DataOptions", "build_inputs", "prepare", "resolve", "target_values"]
@@ -62,16 +62,19 @@ class _Preparation:
         self.notes += line.notes
         target_column, target_levels = read_target(target, table.columns[target], options)
         columns, found_codes = self._read_columns(target_column)
-        columns = {name: column.take(line.order) for name, column in columns.items()}
+        order = as_slice(line.order)
+        columns = {name: column.take(order) for name, column in columns.items()}
         rows = rows_with_target(target, columns[target].values)
-        self._count_gaps(columns)
+        gaps = {name: each.count_gaps() for name, each in columns.items()}
+        self._note_gaps(gaps)
         candidates = self._plan(columns, line, rows)
         _check_history(candidates, line, rows)
         x = candidate_values(candidates, columns, line, line.clock, rows)
-        y, step = columns[target].values[rows], line.step[rows]
+        chosen = as_slice(rows)
+        y, step = columns[target].values[rows], line.step[chosen]
         starts = np.cumsum([0, *(len(each.columns) for each in candidates)])
         blocks = {each.name: x[starts[i] : starts[i + 1]] for i, each in enumerate(candidates)}
-        survivors = self._screen(candidates, blocks, columns, y)
+        survivors = self._screen(candidates, blocks, gaps, y)
         if all(each.source is None for each in survivors):
             raise self._no_candidates()
         self.notes += account_for_gaps(survivors, blocks, step)
@@ -81,9 +84,8 @@ class _Preparation:
             target, tuple(survivors), options.horizon or None, table.site, options.ordered,
             target_levels, table.time, line.clock, options.missing or (), found_codes,
         )  # fmt: skip
-        site, used = pd.factorize(line.site[rows])  # a site may have no row with a target
-        sites = tuple(line.sites[i] for i in used)
-        index = table.index[line.order[rows]]
+        site, sites = line.sites_of(chosen)
+        index = table.index[as_slice(line.order[chosen])]
         notes = tuple(dict.fromkeys(self.notes))
         design = Design(recipe, x, y, step, site, sites, index, tuple(self.left_out), notes)
         resolve(design, options.keep)  # refuses what was left out
@@ -147,12 +149,12 @@ class _Preparation:
             refuse_doubtful_codes(columns)
         return columns, found_codes
 
-    def _count_gaps(self, columns: Mapping[str, Column]) -> None:
-        gaps = {name: np.count_nonzero(np.isnan(each.values)) for name, each in columns.items()}
-        if lost := gaps.pop(self.target):
+    def _note_gaps(self, gaps: Mapping[str, int]) -> None:
+        if lost := gaps[self.target]:
             self.notes.append(f"Rows dropped as the target {self.target!r} is missing: {lost:,}.")
-        if counts := ", ".join(f"{count:,} in {name!r}" for name, count in gaps.items() if count):
-            self.notes.append(f"Missing values: {counts}.")
+        counts = [f"{n:,} in {name!r}" for name, n in gaps.items() if n and name != self.target]
+        if counts:
+            self.notes.append(f"Missing values: {', '.join(counts)}.")
 
     def _plan(
         self, columns: Mapping[str, Column], line: Timeline, rows: np.ndarray
@@ -186,7 +188,6 @@ class _Preparation:
                 self.notes.append(f"Not in inputs=, so not lagged either: {_some(unused)}.")
         if options.calendar:
             candidates += calendar_candidates(line, rows, self.table.columns)
-        check_cells(len(rows), width)
         _check_unique([each.name for each in candidates])
         _check_unique([name for each in candidates for name in each.columns])
         return candidates
@@ -195,7 +196,7 @@ class _Preparation:
         self,
         candidates: list[Candidate],
         blocks: Mapping[str, np.ndarray],
-        columns: Mapping[str, Column],
+        gaps: Mapping[str, int],
         y: np.ndarray,
     ) -> list[Candidate]:
         def remaining() -> list[Candidate]:
@@ -214,7 +215,6 @@ class _Preparation:
                 f"Left out as a likely leak: {_some(names)}, in step with the target "
                 f"{self.target!r} in every row. Use keep= for a real input."
             )
-        gaps = {name: np.count_nonzero(np.isnan(each.values)) for name, each in columns.items()}
 
         def precedence(each: Candidate) -> tuple:
             # The name comes last, so that the order of the columns never decides.
@@ -240,7 +240,7 @@ def _check_history(candidates: list[Candidate], line: Timeline, rows: np.ndarray
             f"Lags need a regular time step, and none fits: {line.irregularity}. Resample the "
             "table, as with table.resample('D').mean(), or select without lags."
         )
-    if (usable := np.count_nonzero(line.step[rows] >= reach)) < MIN_ROWS:
+    if (usable := np.count_nonzero(line.step[as_slice(rows)] >= reach)) < MIN_ROWS:
         raise DataError(
             f"Looking {reach:,} steps back leaves {usable} of {len(rows):,} rows, and at least "
             f"{MIN_ROWS} are needed. Use fewer lags or a longer record."

@@ -1,6 +1,7 @@
 """Where each row lies in time: its site, its order and its step."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,26 +30,46 @@ class Timeline:
     irregularity: str = ""  # why no regular step fits
     notes: list[str] = field(default_factory=list)
 
-    @property
+    @cached_property
     def within_site(self) -> np.ndarray:
         """Whether each row but the first is of the same site as the one before."""
         return self.site[1:] == self.site[:-1]
+
+    def sites_of(self, rows: np.ndarray | slice) -> tuple[np.ndarray, tuple[str, ...]]:
+        """Return the sites of some rows and their names, leaving out the sites with no such row."""
+        if len(self.sites) < 2:
+            return self.site[rows], self.sites
+        site, used = pd.factorize(self.site[rows])
+        return site, tuple(self.sites[i] for i in used)
+
+    def inside(self, intervals: np.ndarray) -> np.ndarray:
+        """Drop the intervals that lead from one site to the next."""
+        return intervals[self.within_site] if len(self.sites) > 1 else intervals
 
 
 def build_timeline(table: Table, ordered: bool, expected: Clock | None = None) -> Timeline:
     """Order the rows and find their step, or hold them to the step of an earlier record."""
     line = _by_site(table)
     if ordered:
-        line.step = _count_steps(np.ones_like(line.step[1:]), line)
+        line.step = _from_each_site(line.step, line)
     if table.times is None or not len(line.order):
         return line
-    times = line.times = dates.read_times(table.times.take(line.order))
+    times = line.times = dates.read_times(table.times[as_slice(line.order)])
     line.clock = Clock(calendar=times.calendar, utc_offset=times.utc_offset)
     if times.wall is not None:
-        line.clock = replace(line.clock, origin=float(times.years(times.utc_offset).min()))
+        first = times.take(times.instant.argmin(keepdims=True))
+        line.clock = replace(line.clock, origin=first.years(times.utc_offset).item())
     if ordered:
         _find_steps(line, _ascending(line, times, table), table, expected)
     return line
+
+
+def as_slice(positions: np.ndarray) -> np.ndarray | slice:
+    """Return consecutive positions as a slice, which selects rows without copying them."""
+    spans_them = len(positions) and positions[-1] - positions[0] == len(positions) - 1
+    if spans_them and (positions[1:] > positions[:-1]).all():
+        return slice(positions[0], positions[-1] + 1)
+    return positions
 
 
 def _by_site(table: Table) -> Timeline:
@@ -59,7 +80,7 @@ def _by_site(table: Table) -> Timeline:
     order = np.flatnonzero(placed)
     if len(sites) > 1:
         order = order[np.argsort(site[order], kind="stable")]
-    line = Timeline(order, site[order], sites, np.arange(len(order)))
+    line = Timeline(order, site[as_slice(order)], sites, np.arange(len(order)))
     if len(placed) and not len(order) and table.site is not None and site.max() < 0:
         raise DataError(f"The site column {table.site!r} is blank. Fill it, or drop site=.")
     if lost := len(placed) - len(order):
@@ -67,17 +88,17 @@ def _by_site(table: Table) -> Timeline:
     return line
 
 
-def _count_steps(intervals: np.ndarray, line: Timeline) -> np.ndarray:
-    total = np.concatenate([[0], np.where(line.within_site, intervals, 0).cumsum()])
-    if len(line.sites) > 1:
-        total -= total[np.searchsorted(line.site, np.arange(line.site[-1] + 1))][line.site]
-    return total[: len(line.order)]
+def _from_each_site(values: np.ndarray, line: Timeline) -> np.ndarray:
+    """Subtract from each row the value in the first row of its site."""
+    if len(line.sites) < 2 or not len(values):
+        return values - values[:1]
+    return values - values[np.searchsorted(line.site, np.arange(line.site[-1] + 1))][line.site]
 
 
 def _ascending(line: Timeline, times: Times, table: Table) -> Times:
     """Turn round the sites that run newest first, and refuse any other disorder."""
     within = line.within_site
-    if (np.diff(times.instant)[within] > 0).all():
+    if not (within & (times.instant[1:] <= times.instant[:-1])).any():
         return times
     direction = np.bincount(line.site[1:], np.sign(np.diff(times.instant)) * within)
     rows = np.arange(len(line.order))
@@ -86,7 +107,7 @@ def _ascending(line: Timeline, times: Times, table: Table) -> Times:
         rows[start:stop] = rows[start:stop][::-1]
     line.order, times = line.order[rows], times.take(rows)
     line.times = times
-    usual = int(np.median(np.diff(times.instant)[within]))
+    usual = int(np.median(line.inside(np.diff(times.instant))))
     if times.wall is not None and times.utc_offset is None and 0 < usual <= HOUR:
         steady = dates.undo_clock_changes(times.wall, within, usual)
         if steady is not times.wall:
@@ -119,36 +140,47 @@ def _when(line: Timeline, table: Table, row: Any) -> str:
 
 
 def _find_steps(line: Timeline, times: Times, table: Table, expected: Clock | None) -> None:
-    within = line.within_site
-    exact = np.diff(times.instant)
-    if not within.any():
+    if not line.within_site.any():
         return
     declared = table.attrs.get("calendar") or (expected.calendar if expected else None)
-    calendar, skipped = _calendar_of(times, within, declared)
+    calendar, skipped = _calendar_of(times, line, declared)
     for unit, ticks in times.readings(skipped):
-        intervals = np.diff(ticks)
-        inside = intervals[within]
-        if inside.min() <= 0 or (expected and unit != expected.unit):
+        if expected and unit != expected.unit:
             continue
-        size = expected.size if expected else int(inside.min())
+        inside = line.inside(np.diff(ticks))
+        if (shortest := int(inside.min())) <= 0:
+            continue
+        size = expected.size if expected else shortest
         # A table to predict from may be too short for its gaps to be told from its step.
-        usual = np.mean(inside == size) >= _REGULAR_SHARE or (expected and len(inside) < 3)
-        if usual and not (inside % size).any():
-            line.clock = replace(line.clock, unit=unit, size=size, calendar=calendar)  # type: ignore[arg-type]
-            line.step = _count_steps(intervals // size, line)
+        usual = np.count_nonzero(inside == size) / len(inside) >= _REGULAR_SHARE or (
+            expected and len(inside) < 3
+        )
+        if not usual:
+            continue
+        elapsed = _from_each_site(ticks, line)
+        step = elapsed // size
+        if (step * size == elapsed).all():
+            line.clock = replace(line.clock, unit=unit, size=size, calendar=calendar)
+            line.step = step
             if calendar != times.calendar:
                 line.notes.append(f"Days that the {calendar} calendar lacks are not gaps.")
-            if absent := int((inside // size - 1).sum()):
+            if absent := int(inside.sum()) // size - len(inside):
+                longest = np.where(line.within_site, np.diff(step), 0).argmax()
                 line.notes.append(
                     f"{absent:,} time steps have no row. The longest gap follows "
-                    f"{_when(line, table, np.where(within, intervals, 0).argmax())}."
+                    f"{_when(line, table, longest)}."
                 )
             return
-    common = _most_common(exact[within])
+    _describe_irregularity(line, times, table)
+
+
+def _describe_irregularity(line: Timeline, times: Times, table: Table) -> None:
+    exact = np.diff(times.instant)
+    common = _most_common(line.inside(exact))
     unit = "count" if times.wall is None else "microsecond"
     line.clock = replace(line.clock, unit="irregular")
     line.irregularity = f"the most common interval is {describe_step(unit, common)}"
-    if len(odd := np.flatnonzero(within & (exact % common != 0))):
+    if len(odd := np.flatnonzero(line.within_site & (exact % common != 0))):
         line.irregularity += (
             f", and {_when(line, table, odd[0] + 1)} comes "
             f"{describe_step(unit, int(exact[odd[0]]))} after the row before"
@@ -161,20 +193,20 @@ def _most_common(intervals: np.ndarray) -> int:
 
 
 def _calendar_of(
-    times: Times, within: np.ndarray, declared: str | None
+    times: Times, line: Timeline, declared: str | None
 ) -> tuple[str, np.ndarray | int]:
     """Return the calendar that real dates stand in for, and the time that it skips before each."""
     if times.wall is None or times.months is not None:
         return times.calendar, 0
     intervals = np.diff(times.wall)
-    usual = _most_common(intervals[within])
+    usual = _most_common(line.inside(intervals))
     if usual >= 28 * DAY:  # months and years are counted, not measured
         return times.calendar, 0
     if declared == "360_day":
         skipped = dates.days_beyond_360(times.wall) * DAY
-        if (np.diff(times.wall - skipped)[within] > 0).all():
+        if (line.inside(np.diff(times.wall - skipped)) > 0).all():
             return declared, skipped
-    at = np.flatnonzero(within & (intervals == usual + DAY))
+    at = np.flatnonzero(line.within_site & (intervals == usual + DAY))
     after = dates.leap_days_before(times.wall[at + 1])
     passed = np.unique(after[after > dates.leap_days_before(times.wall[at])])
     if len(passed) > 1 or declared in dates.NO_LEAP:  # one absent leap day may be a gap

@@ -161,3 +161,14 @@ def test_reading_text_imports_nothing_heavy(write):
     script = "import sys, ocwprune; ocwprune.read_table(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, write(PLAIN)], text=True)
     assert not {"pymc", "xarray"} & set(loaded.split())
+
+
+def test_padding_may_begin_far_down_the_file(read):
+    days = pd.date_range("2020-01-01", periods=303)
+    plain = "".join(f"{day:%d.%m.%Y},1.5,low,\n" for day in days[:300])
+    padded = " 27.10.2020, 2.5, low, \n28.10.2020, , NA,\n , , , \n29.10.2020, NA, {},\n"
+    for last in ("high", '"high, rising"'):
+        table = read("date,Q,stage\n" + plain + padded.format(last))
+        assert list(table.index) == list(days)
+        assert table.Q.sum() == 452.5 and table.Q.count() == 301
+        assert table.stage.value_counts().to_dict() == {"low": 301, last.strip('"'): 1}

@@ -4,9 +4,11 @@ import re
 from enum import Enum
 from functools import lru_cache
 
-# Always a gap. "None" is absent because it is a common level of a category.
-BLANKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "-nan", "NULL", "null", "<NA>", "#N/A")
-# A gap only among numbers.
+import pandas as pd
+
+from ocwprune.data.missing import BLANKS
+
+# Unlike `BLANKS`, these mark a gap only among numbers.
 GAP = re.compile(r"[-\u2013\u2014.?*/]+|n/?a|n\.a\.|<na>|-?nan|null|none|missing|mm?|#\S+", re.I)
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -41,3 +43,10 @@ def classify(cell: str) -> Cell:
     if _NUMBER.fullmatch(cell) or CLOCK.fullmatch(cell):
         return Cell.NUMBER
     return Cell.GAP if GAP.fullmatch(cell) else Cell.WORD
+
+
+def is_filled(column: pd.Series) -> pd.Series:
+    """Tell the cells that hold something from the blank ones, however those are padded."""
+    if column.dtype.kind != "O":
+        return column.notna()
+    return column.notna() & ~column.astype("str").str.strip().isin(BLANKS)

@@ -2,10 +2,12 @@
 
 import re
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
+from ocwprune.data.dates import DAY, SECOND
 from ocwprune.data.files.cells import CLOCK
 from ocwprune.data.files.options import ReadOptions
 from ocwprune.errors import DataError, SettingsError
@@ -13,6 +15,9 @@ from ocwprune.errors import DataError, SettingsError
 FIXED_WIDTH = re.compile(
     r"(?:\d{4}[-/.]\d\d[-/.]\d\d|\d\d[-/.]\d\d[-/.]\d{4})(?:[T ]\d\d:\d\d(?::\d\d)?)?", re.ASCII
 )
+# Where the year, the month and the day start in such a date, by the value of `dayfirst`.
+_YEAR_FIRST = (0, 5, 8)
+_YEAR_LAST = {True: [(6, 3, 0)], False: [(6, 0, 3)], None: [(6, 3, 0), (6, 0, 3)]}
 _ISO = re.compile(r"\d{4}-\d\d-\d\d.*")
 # Days are matched after every run of punctuation has become one space.
 _PLAIN_FORMATS = ("%Y %m %d", "%Y%m%d", "%Y %m", "%m %Y")
@@ -44,25 +49,33 @@ def parse_dates(column: pd.Series, options: ReadOptions) -> pd.Series:
 def parse_fixed_width(cells: np.ndarray, dayfirst: bool | None) -> np.ndarray | None:
     """Parse bytes quickly, by moving them into ISO order. None leaves them to `parse_dates`."""
     first = cells[0].decode(errors="replace")
-    letters = np.ascontiguousarray(cells).view(np.uint8).reshape(len(cells), -1)
     if not FIXED_WIDTH.fullmatch(first) or (np.strings.str_len(cells) != len(first)).any():
         return None
-    orders = {True: [(6, 3, 0)], False: [(6, 0, 3)], None: [(6, 3, 0), (6, 0, 3)]}[dayfirst]
+    orders = [_YEAR_FIRST] if first[:4].isdigit() else _YEAR_LAST[dayfirst]
+    some = cells[:: len(cells) // 1000 + 1]  # enough to rule out the wrong order, as a rule
     readings = []
-    for year, month, day in [(0, 5, 8)] if first[:4].isdigit() else orders:
-        iso = cells
-        if not first[4] == first[7] == "-":
-            moved = letters[:, : len(first)].copy()
-            for to, source, size in ((0, year, 4), (5, month, 2), (8, day, 2)):
-                field = f"V{size}"  # one element a row copies faster than a few
-                moved[:, to : to + size].view(field)[:] = letters[:, source : source + size].view(
-                    field
-                )
-            moved[:, 4] = moved[:, 7] = ord("-")
-            iso = moved.view(f"S{len(first)}").ravel()
+    for order in orders:
         with suppress(ValueError):
-            readings.append(iso.astype("M8[us]"))
+            _in_iso_order(some, order).astype("M8[us]")
+            readings.append(_in_iso_order(cells, order).astype("M8[us]"))
     return readings[0] if len(readings) == 1 else None
+
+
+def _in_iso_order(cells: np.ndarray, order: tuple[int, int, int]) -> np.ndarray:
+    """Rewrite dates of one width, whose year, month and day start at the offsets `order`."""
+    if cells[0][4:5] == cells[0][7:8] == b"-":
+        return cells
+    width = len(cells[0])
+
+    def fields(starts: tuple[int, int, int], size: int) -> np.dtype:
+        offsets = [*starts, 10]
+        formats = ["V4", "V2", "V2", f"V{width - 10}"]
+        names = ["year", "month", "day", "clock"]
+        return np.dtype({"names": names, "formats": formats, "offsets": offsets, "itemsize": size})
+
+    iso = np.full(len(cells) * width, ord("-"), np.uint8)
+    iso.view(fields(_YEAR_FIRST, width))[:] = cells.view(fields(order, cells.itemsize))
+    return iso.view(f"S{width}")
 
 
 def from_parts(year: pd.Series, month: pd.Series | int, day: pd.Series | int) -> pd.Series:
@@ -70,22 +83,28 @@ def from_parts(year: pd.Series, month: pd.Series | int, day: pd.Series | int) ->
     parts = [np.asarray(part) for part in (year, month, day)]
     valid = np.ones(len(year), bool)
     for part, highest in zip(parts, (9999, 12, 31), strict=True):
-        valid &= (
-            (part >= 1) & (part <= highest) & (part.dtype.kind != "f" or part == np.floor(part))
-        )
+        valid &= (part >= 1) & (part <= highest)
+        if part.dtype.kind == "f":
+            valid &= part == np.floor(part)
     if not valid.all():
         parts = [np.where(valid, part, 1) for part in parts]
     years, months, days = (part.astype(np.int64, copy=False) for part in parts)
-    # Looking up each month's first day is quicker than working it out for every row.
-    starts = np.arange(-1970 * 12, (10_001 - 1970) * 12).astype("M8[M]").astype("M8[us]")
-    position = years * 12 + months - 1
-    dates = starts[position] + (days - 1) * np.timedelta64(86_400_000_000, "us")
-    dates[~valid | (dates >= starts[1:][position])] = np.datetime64("NaT", "us")
+    starts, position = _month_starts(), years * 12 + months - 1
+    day_number = starts[position] + days - 1
+    dates = (day_number * DAY).view("M8[us]")
+    dates[~valid | (day_number >= starts[1:][position])] = np.datetime64("NaT", "us")
     return pd.Series(dates, year.index, copy=False)
 
 
+@cache
+def _month_starts() -> np.ndarray:
+    """Return the first day of each month from the year 0, which is quicker than arithmetic."""
+    return np.arange("0000-01", "10001-01", dtype="M8[M]").astype("M8[D]").view(np.int64)
+
+
 def add_seconds(dates: pd.Series, seconds: pd.Series | np.ndarray) -> pd.Series:
-    return dates + np.round(np.asarray(seconds, dtype=float) * 1e6).astype("m8[us]")
+    microseconds = np.asarray(seconds) * np.int64(SECOND)
+    return dates + microseconds.round().astype("m8[us]")
 
 
 def add_clock(dates: pd.Series, clocks: pd.Series | list[str]) -> pd.Series:

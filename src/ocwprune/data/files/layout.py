@@ -30,28 +30,21 @@ class Shape:
     filled: tuple[int, ...]  # the columns that are seldom blank
     clock_after_date: int | None  # the column of a time of day that follows a date
 
-    def _tally(self, row: Row) -> tuple[Counter[Cell], Counter[Cell]]:
-        """Count the kinds of cell that a row has in the number columns and the date columns."""
-        cells = list(zip(self.kinds, map(classify, row), strict=False))
-        return (
-            Counter(cell for kind, cell in cells if kind is Cell.NUMBER),
-            Counter(cell for kind, cell in cells if kind is Cell.DATE),
-        )
-
     def is_data(self, row: Row) -> bool:
         if is_comment(row):
             return False
-        numbers, dates = self._tally(row)
-        if dates[Cell.DATE]:
+        # Each pair is the kind that a column usually holds, and the kind that this row has there.
+        pairs = list(zip(self.kinds, map(classify, row), strict=False))
+        if (Cell.DATE, Cell.DATE) in pairs:
             return True
-        if dates[Cell.WORD]:  # a mistyped date is still data, to be named later
-            first = row[self.kinds.index(Cell.DATE) :][0]
-            return first[:1].isdigit() and numbers[Cell.NUMBER] > 0
-        if numbers[Cell.WORD]:
+        numbers = pairs.count((Cell.NUMBER, Cell.NUMBER))
+        if (Cell.DATE, Cell.WORD) in pairs:  # a mistyped date is still data, to be named later
+            return row[self.kinds.index(Cell.DATE)][:1].isdigit() and numbers > 0
+        if words := pairs.count((Cell.NUMBER, Cell.WORD)):
             # Numbered columns ("Year,1,2,3") are told from data by the word that opens the row.
             labelled = self.kinds[0] is Cell.NUMBER and _TIME_WORD.search(row[0])
-            return numbers[Cell.NUMBER] >= numbers[Cell.WORD] and not labelled
-        return bool(numbers[Cell.NUMBER] or (numbers[Cell.GAP] and len(row) >= self.width))
+            return numbers >= words and not labelled
+        return numbers > 0 or ((Cell.NUMBER, Cell.GAP) in pairs and len(row) >= self.width)
 
     def is_footer(self, row: Row) -> bool:
         return not self.is_data(row) or bool(_SUMMARY.fullmatch(next(filter(None, row), "")))
@@ -61,8 +54,16 @@ class Shape:
 class Layout:
     shape: Shape
     header: int | None  # positions among the rows
-    start: int
-    score: int  # how well this way of splitting the lines explains the file
+    data: list[int]
+
+    @property
+    def start(self) -> int:
+        return self.data[0]
+
+    @property
+    def score(self) -> int:
+        """How well this way of splitting the lines explains the file."""
+        return len(self.data) * (1 if self.header is None else 3)
 
 
 def is_comment(row: Row) -> bool:
@@ -90,8 +91,7 @@ def find_layout(rows: list[Row], spaced: bool, header: int | None = None) -> Lay
         # A row of units can pass for data: "-" reads as a gap, and "1" is a unit.
         while start != data[-1] and _is_units(rows[start]):
             start = data[data.index(start) + 1]
-    explained = sum(i >= start for i in data)
-    return Layout(shape, header, start, explained * (1 if header is None else 3))
+    return Layout(shape, header, [i for i in data if i >= start])
 
 
 def header_names(row: Row, shape: Shape, spaced: bool) -> Row:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from ocwprune.data.files.cells import BLANKS, GAP
+from ocwprune.data.files.cells import GAP
 from ocwprune.data.files.options import RawTable, ReadOptions
+from ocwprune.data.missing import BLANKS
 from ocwprune.errors import DataError
 
 _DIGIT = re.compile(r"\d")

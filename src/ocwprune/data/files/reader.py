@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ocwprune.data.files.cells import is_filled
 from ocwprune.data.files.netcdf import read_netcdf
 from ocwprune.data.files.numbers import tidy_column
 from ocwprune.data.files.options import MAX_FILE_BYTES, RawTable, ReadOptions
@@ -115,7 +116,7 @@ def _name_columns(raw: RawTable) -> None:
     names = {}
     for position, (written, column) in enumerate(raw.table.items()):
         name = unicodedata.normalize("NFC", str(written)).strip()
-        if not name and not column.count():
+        if not name and not is_filled(column).any():
             continue
         if not name and column.dtype.kind == "i" and (np.diff(column) == 1).all() and column[0] < 2:
             raw.notes.append(f"Left out column {position + 1}, which only numbers the rows.")

@@ -22,6 +22,11 @@ class Head:
     rows: list[Row]
     layout: Layout
 
+    @property
+    def sample(self) -> list[Row]:
+        """The rows that hold data."""
+        return [self.rows[position] for position in self.layout.data]
+
 
 def sniff_head(data: bytes, options: ReadOptions) -> Head:
     """Choose the separator under which the first lines look most like a table."""
@@ -29,16 +34,7 @@ def sniff_head(data: bytes, options: ReadOptions) -> Head:
     for count in _HEAD_LINES:
         pieces = zip(range(count + (header or 0)), _LINE.finditer(data), strict=False)
         lines = [piece[0].decode() for _, piece in pieces]
-        found = []
-        for separator in [options.separator] if options.separator else _SEPARATORS:
-            may_be_narrow = separator in (ONE_COLUMN, options.separator)
-            rows = _split_lines(lines, separator)
-            if not may_be_narrow and max(map(len, rows)) < 2:
-                continue
-            layout = find_layout(rows, separator == " ", header)
-            if layout and (may_be_narrow or layout.shape.width > 1):
-                found.append(Head(separator, lines, rows, layout))
-        best = max(found, key=lambda head: head.layout.score, default=None)
+        best = _best_split(lines, options.separator, header)
         if len(lines) < count or (best and best.layout.score >= count):
             break
     if best is None:
@@ -46,6 +42,23 @@ def sniff_head(data: bytes, options: ReadOptions) -> Head:
             "It has no rows of numbers or dates. Check that the export is complete, "
             "or pass separator= if its columns are divided in an unusual way."
         )
+    return best
+
+
+def _best_split(lines: list[str], stated: str | None, header: int | None) -> Head | None:
+    best = None
+    for separator in [stated] if stated else _SEPARATORS:
+        may_be_narrow = separator in (ONE_COLUMN, stated)
+        rows = _split_lines(lines, separator)
+        if not may_be_narrow and max(map(len, rows)) < 2:
+            continue
+        layout = find_layout(rows, separator == " ", header)
+        if layout is None or not (may_be_narrow or layout.shape.width > 1):
+            continue
+        if best is None or layout.score > best.layout.score:
+            best = Head(separator, lines, rows, layout)
+        if layout.header is not None and len(layout.data) == len(lines) - 1:
+            break  # every line is explained, so no other separator can do better
     return best
 
 

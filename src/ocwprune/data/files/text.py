@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocwprune.data.files.cells import BLANKS, Cell
+from ocwprune.data.files.cells import Cell, is_filled
 from ocwprune.data.files.dates import FIXED_WIDTH, parse_fixed_width
 from ocwprune.data.files.layout import Row, header_names, is_comment
 from ocwprune.data.files.numbers import find_decimal
 from ocwprune.data.files.options import RawTable, ReadOptions
 from ocwprune.data.files.sniffing import ONE_COLUMN, Head, find_footer, sniff_head, split_line
+from ocwprune.data.missing import BLANKS
 from ocwprune.errors import DataError, SettingsError
 
 _IDENTIFIER = re.compile(r"0\d{6,}")
@@ -42,6 +43,15 @@ class _Body:
     def locate(self, row: int) -> str:
         return f"line {next(islice(self.lines(), row, None))[0]}"
 
+    def _may_be_padded(self) -> bool:
+        """Whether the parser has to skip the spaces before a cell, which slows it by a third.
+
+        A stray space is trimmed afterwards, unless it hides the opening of a quoted cell.
+        """
+        padding = re.compile(f"(?:^|{re.escape(self.head.separator)}) ")
+        lines = self.head.lines[self.head.layout.start :]
+        return any(map(padding.search, lines)) or self.data.find(b'"', self.start) >= 0
+
     def parse(self, **keywords: Any) -> pd.DataFrame:
         separator, stream = self.head.separator, io.BytesIO(self.data)
         stream.seek(self.start)
@@ -52,7 +62,7 @@ class _Body:
             sep=r"\s+" if separator == " " else separator,
             # In a lone column a blank line is a missing value; dropping it would shift the lags.
             skip_blank_lines=separator != ONE_COLUMN,
-            skipinitialspace=True,
+            skipinitialspace=self._may_be_padded(),
             keep_default_na=False,
             **keywords,
         )
@@ -67,8 +77,7 @@ def read_text(
     names = _column_names(head, options, rename)
     notes = _skipped_above(head)
     body = _cut_body(data, head, path, notes)
-    shape = head.layout.shape
-    sample = [row for row in head.rows[head.layout.start :] if shape.is_data(row)]
+    shape, sample = head.layout.shape, head.sample
     cells = (pair for row in sample for pair in zip(shape.kinds, row, strict=False))
     decimal = options.decimal or find_decimal(cell for kind, cell in cells if kind is Cell.NUMBER)
     as_text = {i for row in sample for i, cell in enumerate(row) if _IDENTIFIER.fullmatch(cell)}
@@ -93,8 +102,8 @@ def read_text(
             dates = spelt.mask(spelt.isin(BLANKS))
         table[position] = dates
     for extra in table.columns[len(names) :]:
-        if (surplus := table.pop(extra).first_valid_index()) is not None:
-            raise _too_many_cells(body.locate(surplus), names)
+        if (surplus := is_filled(table.pop(extra))).any():
+            raise _too_many_cells(body.locate(surplus.idxmax()), names)
     if head.separator == " " and (last := table.iloc[:, -1]).dtype.kind == "f" and last.hasnans:
         _refuse_short_lines(body.lines(), len(names))
     table.columns = names

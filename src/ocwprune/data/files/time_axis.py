@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from ocwprune.data.files.cells import CLOCK, DATE
+from ocwprune.data.files.cells import CLOCK, DATE, is_filled
 from ocwprune.data.files.dates import add_clock, add_seconds, from_parts, parse_dates
 from ocwprune.data.files.options import RawTable, ReadOptions
 from ocwprune.errors import DataError, SettingsError, suggest
@@ -43,8 +43,8 @@ def index_by_time(raw: RawTable, options: ReadOptions) -> pd.Series | None:
         raw.notes.append(f"{used[0]!r} was read as a spreadsheet's count of days since 1900.")
     times = _add_time_of_day(times, offered, used, raw.notes, stated=bool(options.time))
     if times.hasnans:
-        empty = table.isna().all(axis=1)
-        if (bad := times.isna() & ~empty).any():
+        undated = times.isna()
+        if (bad := table[undated].apply(is_filled).any(axis=1)).any():
             row = bad.idxmax()
             shown = " ".join(table.loc[[row], used].astype("str").fillna("").iloc[0])
             raise DataError(
@@ -52,7 +52,7 @@ def index_by_time(raw: RawTable, options: ReadOptions) -> pd.Series | None:
                 f"like the others ({bad.sum()} such row(s)). Correct it, or pass date_format= "
                 "(as '%d/%m/%Y'), time= to name other columns, or time=False for no dates."
             )
-        table, times = table[~empty], times[~empty]
+        table, times = table[~undated], times[~undated]
     raw.table = table.drop(columns=used)
     return times.rename(used[0] if len(used) == 1 and not _part(used[0]) else "time")
 
@@ -110,15 +110,17 @@ def _find_dates(table: pd.DataFrame, options: ReadOptions) -> tuple[pd.Series, l
 
 
 def _numbers(column: pd.Series) -> pd.Series:
-    numbers = pd.to_numeric(column, errors="coerce")
-    return numbers if numbers.dtype == "int64" else numbers.astype(float)
+    if column.dtype == "int64":
+        return column
+    return pd.to_numeric(column, errors="coerce").astype(float)
 
 
 def _join_parts(
     table: pd.DataFrame, parts: dict[str, str], options: ReadOptions
 ) -> tuple[pd.Series, list[str]] | None:
     year, used = _numbers(table[parts["year"]]), [parts["year"]]
-    if not 1000 <= year.median() <= 3000 or (_sample(year) % 1).any():
+    some = _sample(year.dropna())
+    if not 1000 <= some.median() <= 3000 or (some % 1).any():
         return None
     if "month" in parts:
         month = _numbers(written := table[parts["month"]])
@@ -166,8 +168,8 @@ def _add_time_of_day(
         else:
             continue
         used += clock
-        once_a_day = (offsets := times.dt.tz_localize(None) - dates).min() == offsets.max()
-        if once_a_day and not times.hasnans:
+        offsets = times.dt.tz_localize(None).to_numpy() - dates.to_numpy()
+        if (offsets == offsets[0]).all():
             notes.append(f"{name!r} is the same in every row, so the dates carry no time of day.")
             return dates
         return times
