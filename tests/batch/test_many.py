@@ -10,6 +10,7 @@ from ocwprune.batch import many
 from ocwprune.batch.folder import site_path
 from ocwprune.batch.receipt import fingerprint, receipt_path
 from ocwprune.batch.sites import files_by_site
+from ocwprune.plots.canvas import NotebookFigure
 
 
 def test_each_site_gets_its_own_lag(reference):
@@ -164,6 +165,7 @@ def test_bad_settings_stop_the_whole_batch(tables, options, said):
 def test_the_heat_map_keeps_names_as_text(reference, tables):
     figure = reference.heatmap(grouped=False)
     figure.canvas.draw()
+    assert isinstance(figure, NotebookFigure)  # or a notebook would show it twice
     labels = figure.axes[1].get_yticklabels()
     assert [each.get_text() for each in labels] == list(tables)
     assert not any(each.get_parse_math() for each in labels)

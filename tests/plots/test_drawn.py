@@ -109,6 +109,16 @@ def test_response_draws_each_input_once_in_the_users_units():
     assert panels["season"].get_xticklabels()[0].get_text() == "Jan"
 
 
+def test_one_strong_input_does_not_flatten_the_other_curves():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 4)), columns=list("abcy"))
+    table["y"] = 20 * table["a"] + table["b"] + table["c"] + 0.3 * table["y"]
+    plot = op.select(table, "y", seed=1, cores=1, progress=False).plot
+    for ax in plot.response().axes:
+        assert np.ptp(ax.lines[0].get_ydata()) > 0.5 * np.ptp(ax.get_ylim())
+        assert len(ax.get_yticks())
+    assert len({ax.get_ylim() for ax in plot.response(["b", "c"]).axes}) == 1
+
+
 def test_a_column_stands_for_its_kept_lags():
     (ax,) = selection("river").plot.response("rain").axes
     assert ax.get_xlabel() == "rain[t-1]"

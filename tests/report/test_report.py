@@ -1,15 +1,18 @@
 import base64
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import matplotlib
+import numpy as np
 import pytest
 from matplotlib import pyplot
 
 import ocwprune as op
-from ocwprune.report.numbers import number
+from ocwprune.report.findings import doubts, findings
 from ocwprune.results.storage import data_hash
 from ocwprune.results.tables import CONDITIONAL
+from ocwprune.results.words import number
 from tests.plots.records import KINDS, selection, with_borderline
 
 
@@ -51,6 +54,44 @@ def test_it_opens_with_the_answer_in_words(river):
 
 def test_a_trough_is_not_called_a_trend(tmp_path):
     assert re.search(r"<dt>b</dt>\s*<dd>Over its range", page_of(selection("everything"), tmp_path))
+
+
+def test_a_slope_that_only_an_interaction_reverses_is_not_called_a_hump():
+    rng = np.random.default_rng(0)
+    a, b, noise = rng.normal(size=(3, 600))
+    result = op.select(np.c_[a, b], a * (b + 0.3) + 0.1 * noise, seed=1, cores=1, progress=False)
+    (text,) = [each.text for each in findings(result) if each.name == "x0"]
+    assert text.startswith("For each unit more") and "depends on x1" in text
+
+
+def test_it_gives_the_period_and_the_step(river):
+    opening = " ".join(words(river[: river.index("<h2>")]).split())
+    assert re.search(r"rows from 2001-01-0\d to 2002-08-23\. \[t-1\] is the value 1 day", opening)
+
+
+def test_scores_that_lean_on_the_observed_past_say_so(river, tmp_path):
+    assert "not of a simulation" in page_of(selection("backward"), tmp_path)
+    assert "not of a simulation" not in river
+
+
+def with_final(result, **changes):
+    rounds = list(result.rounds)
+    rounds[result.record.final] = replace(result.final, **changes)
+    return op.Result(replace(result.record, rounds=tuple(rounds)))
+
+
+def test_chains_that_differ_are_in_the_opening(tmp_path):
+    result = selection("sites")
+    apart = result.final.effect + np.arange(len(result.final.effect))[:, None, None]
+    page = page_of(with_final(result, effect=apart), tmp_path)
+    assert "The chains differ" in page[: page.index("<h2>")]
+
+
+def test_a_dropped_input_with_a_small_p_is_not_said_to_have_failed_that_test():
+    result = selection("sites")
+    evidence = replace(result.final.outcome.evidence, borderline=("b",), p_values={"b": 0.01})
+    (doubt,) = doubts(with_final(result, outcome=replace(result.final.outcome, evidence=evidence)))
+    assert doubt.text.startswith("It passed one test (adjusted p = 0.01), but")
 
 
 def test_it_says_what_was_left_out_and_how_to_repeat_it(river):

@@ -9,17 +9,19 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from ocwprune.plots import style
+from ocwprune.plots.canvas import NotebookFigure
+
 # Okabe and Ito's blue and orange, which also differ in lightness.
 _COLOURS = {
     "not a candidate": "#a6a6a6",
     "dropped": "#f4f4f4",
-    "kept, raises the target": "#0072b2",
+    "kept, raises the target": style.BLUE,
     "kept, lowers it": "#e69f00",
     "kept, no one direction": "#111111",
 }
 _MOST_NAMES = 60  # on either axis
 _CELL_INCHES = 0.17
-_LONGEST_NAME = 36
 
 
 def draw(dataset: xr.Dataset, grouped: bool) -> Figure:
@@ -43,6 +45,7 @@ def draw(dataset: xr.Dataset, grouped: bool) -> Figure:
         figsize=(max(_CELL_INCHES * inputs + 3, 7), height + 3),
         height_ratios=[0.8, height],
         layout="constrained",
+        FigureClass=NotebookFigure,
     )
     bars.bar(range(inputs), 100 * kept.mean(axis=0), color="#555555")
     bars.set(ylim=(0, 100), ylabel="Kept at\n% of sites")
@@ -54,13 +57,12 @@ def draw(dataset: xr.Dataset, grouped: bool) -> Figure:
         cells[order], cmap=colours, vmin=-0.5, vmax=4.5, aspect="auto", interpolation="none"
     )
     grid.vlines(np.arange(1, inputs) - 0.5, -0.5, sites - 0.5, color="white", linewidth=0.6)
-    every = math.ceil(sites / _MOST_NAMES)
-    text = {"fontsize": 8, "parse_math": False}
-    grid.set_xticks(range(inputs), _short(shown["input"].to_numpy()), rotation=90, **text)
-    grid.set_yticks(
-        range(0, sites, every), _short(shown["site"].to_numpy()[order][::every]), **text
-    )
-    if every > 1:
+    names = {
+        each: list(map(style.short, shown[each].values.tolist())) for each in ("input", "site")
+    }
+    style.name_ticks(grid.xaxis, names["input"], _MOST_NAMES, rotation=90)
+    style.name_ticks(grid.yaxis, [names["site"][k] for k in order], _MOST_NAMES)
+    if (every := math.ceil(sites / _MOST_NAMES)) > 1:
         grid.set_ylabel(f"{sites:,} sites, of which one in {every} is named")
     legend = [
         Patch(facecolor=colour, edgecolor="#777777", label=label)
@@ -69,8 +71,3 @@ def draw(dataset: xr.Dataset, grouped: bool) -> Figure:
     ]
     figure.legend(handles=legend, loc="outside upper center", ncols=3, frameon=False, fontsize=9)
     return figure
-
-
-def _short(names: np.ndarray) -> list[str]:
-    half = _LONGEST_NAME // 2
-    return [n if len(n) <= _LONGEST_NAME else f"{n[:half]}…{n[1 - half :]}" for n in names]

@@ -38,7 +38,7 @@ class Standing(NamedTuple):
     effect: Interval = UNKNOWN  # per standard deviation; for a level, against the commonest
     ocw: Interval = UNKNOWN
     shaped: bool = False  # whether it shows more than a trend
-    turns: bool = False  # whether it is a hump or a trough
+    turns: bool = False  # whether it raises the target in some rows and lowers it in others
 
     @property
     def kept(self) -> bool:
@@ -47,9 +47,8 @@ class Standing(NamedTuple):
 
 def standings(result: Result) -> dict[str, Standing]:
     design, final = result.record.problem.design, result.final
-    rounds = result.rounds[: result.record.final + 1]
-    last_in = {name: each for each in rounds for name in each.inputs}
-    figures = {each.number: tables.term_figures(each) for each in rounds}
+    last_in = tables.last_rounds(result.record)
+    figures = {each.number: tables.term_figures(each) for each in result.rounds}
     shaped = {row.column for row in tables.shown_terms(final) if row.term != "trend"}
     turning, found = _turning_columns(result), {}
     for name, candidate in design.candidates.items():

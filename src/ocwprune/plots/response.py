@@ -17,30 +17,39 @@ from ocwprune.selection.intervals import hdi
 from ocwprune.selection.terms import REPORTED_MASS
 
 _CURVE_DRAWS, _SURFACE_DRAWS = 120, 20
+_MOST_DWARFED = 8  # the largest curve's span over the median one's
 
 
 def draw_response(result: Result, canvas: Canvas, inputs: Iterable[str] | str | None) -> Figure:
     names = result.selected if inputs is None else _kept(result, inputs)
     require_kept(result, names)
-    if len(names) == 1:
-        panels = [canvas.panel()]
-    elif canvas.ax:
+    if canvas.ax and len(names) > 1:
         raise SettingsError(f"ax= holds one curve, not {len(names)}. Name one input in inputs=.")
+    sweeps = [sweep(result.network, name, points=36) for name in names]
+    curves = [dependence(result.network, [along], _CURVE_DRAWS) for along in sweeps]
+    # One scale lets the curves' sizes compare, unless it would flatten most of them.
+    spans = [np.ptp(draws.mean(axis=0)) for draws in curves]
+    shared = max(spans) <= _MOST_DWARFED * np.median(spans)
+    if len(names) == 1:
+        across, panels = 1, [canvas.panel()]
     else:
         across = 2 if len(names) in (2, 4) else 3
         rows = [[1 / across] * len(names[k : k + across]) for k in range(0, len(names), across)]
-        panels = canvas.grid(rows, WIDTH, 1.6, gap=0.25, top=0.2)
-    for ax, name in zip(panels, names, strict=True):
-        _curve(ax, result, sweep(result.network, name, points=36))
+        panels = canvas.grid(rows, WIDTH, 1.6, gap=0.25 if shared else 0.55, top=0.2)
+    for ax, along, draws in zip(panels, sweeps, curves, strict=True):
+        _curve(ax, along, draws)
 
-    # One scale for all, so that the curves' sizes compare.
     limits = np.array([ax.get_ylim() for ax in panels])
-    for ax in panels:
-        ax.set_ylim(limits.min(), limits.max())
-        if ax.get_position().x0 == panels[0].get_position().x0:
+    for k, ax in enumerate(panels):
+        if shared:
+            ax.set_ylim(limits.min(), limits.max())
+        if k % across == 0:
             ax.set_ylabel(style.short(outcome_name(result), 24), **style.TEXT)
-        else:
+        elif shared:
             ax.set_yticks([])
+    if not shared:
+        note = "each panel has its own scale"
+        figure_of(panels[0]).text(0.99, 1, note, ha="right", va="top", **style.SMALL_PRINT)
     return figure_of(panels[0])
 
 
@@ -53,8 +62,7 @@ def _kept(result: Result, inputs: Iterable[str] | str) -> list[str]:
     return list(named(result, found))
 
 
-def _curve(ax: Axes, result: Result, along: Sweep) -> None:
-    draws = dependence(result.network, [along], _CURVE_DRAWS)
+def _curve(ax: Axes, along: Sweep, draws: np.ndarray) -> None:
     mean, (lower, upper) = draws.mean(axis=0), hdi(draws, REPORTED_MASS)
     if along.discrete:
         style.marks(ax, along.at, mean, marker="o", markersize=4, color=style.BLUE)

@@ -16,6 +16,7 @@ NAME_SIZE, TICK_LENGTH = 8, 3  # points
 # A name such as "$x$" must not be read as mathematics.
 TEXT: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": 9}
 NAME: dict[str, Any] = {**TEXT, "fontsize": NAME_SIZE}
+SMALL_PRINT: dict[str, Any] = {**TEXT, "fontsize": 7, "color": "#555555"}
 VERDICT_MARKS: dict[str, dict[str, Any]] = {
     "kept": {"marker": "o", "color": BLUE, "markersize": 5},
     "kept (borderline)": {"marker": "D", "color": ORANGE, "markersize": 4.5},
@@ -49,7 +50,7 @@ def label(ax: Axes, x: str = "", y: str = "", title: str = "") -> None:
 def footnote(ax: Axes, remarks: Iterable[str]) -> None:
     """Put small print under the label of the x axis."""
     if text := "; ".join(filter(None, remarks)):
-        look: dict[str, Any] = {**TEXT, "fontsize": 7, "c": "#555555", "ha": "center", "va": "top"}
+        look: dict[str, Any] = {**SMALL_PRINT, "ha": "center", "va": "top"}
         ax.annotate(text, (0.5, 0), (0, -2), ax.xaxis.label, "offset points", **look)
 
 

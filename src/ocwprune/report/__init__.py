@@ -1,9 +1,11 @@
 """A result as HTML: a page of its own, or a few lines in a notebook."""
 
+import re
 from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from ocwprune.report import figures, findings, methods, tables
 from ocwprune.results import description
@@ -19,6 +21,8 @@ def write_report(result: Result, path: str | Path) -> Path:
             "report.html",
             result,
             findings=findings.findings(result),
+            coverage=methods.coverage(result),
+            warnings=description.convergence_warnings(result.network),
             doubts=findings.doubts(result),
             figures=figures.figures(result),
             dropped=tables.dropped(result),
@@ -53,12 +57,19 @@ def _render(template: str, result: Result, **parts: object) -> str:
     )
 
 
+def _unbroken_lags(text: str) -> Markup:
+    """A browser would end a line after the hyphen of "[t-1]"."""
+    return Markup(re.sub(r"\[t-\d+\]", r'<span class="lag">\g<0></span>', str(escape(text))))
+
+
 @cache
 def _templates() -> Environment:
-    return Environment(
+    templates = Environment(
         loader=PackageLoader("ocwprune.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.filters["unbroken_lags"] = _unbroken_lags
+    return templates

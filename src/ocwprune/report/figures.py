@@ -51,8 +51,14 @@ def figures(result: Result) -> dict[str, Image]:
         largest = sorted(result.selected, key=lambda name: -abs(found[name].effect.estimate))
         draw["response"] = lambda: plots.response(largest[:_MOST_CURVES])
         captions["response"] += f" These are the {_MOST_CURVES} with the largest average effects."
+    candidates = result.record.problem.design.candidates
+    if any(candidates[name].source == result.target for name in result.selected):
+        captions["fit"] += (
+            f" Each prediction uses observed earlier values of {result.target}, so these are the "
+            "scores of a forecast, not of a simulation."
+        )
     # These would only repeat the forest and the table of rounds.
-    if len({each.source for each in result.record.problem.design.recipe.candidates} - {None}) < 2:
+    if len({each.source for each in candidates.values()} - {None}) < 2:
         del draw["lag_map"]
     if len(result.rounds) < _FEWEST_ROUNDS:
         del draw["path"]

@@ -8,9 +8,9 @@ import numpy as np
 from ocwprune.data.design import Candidate
 from ocwprune.plots.candidates import Interval, Standing, outcome_name, spread, standings
 from ocwprune.plots.dependence import dependence, sweep
-from ocwprune.report.numbers import number, p_value
 from ocwprune.results.result import Result
 from ocwprune.results.tables import shown_terms
+from ocwprune.results.words import listing, number, p_value
 
 _CYCLES = {"season": "the year", "daily cycle": "the day", "circular": "its circle"}
 _CURVES = ("curvature", "turning points")
@@ -40,23 +40,29 @@ def findings(result: Result) -> list[Finding]:
 
 def doubts(result: Result) -> list[Finding]:
     """Return the dropped candidates that nearly stayed, or that a kept input stands in for."""
-    summary = result.summary()
-    found = []
-    for row in summary[summary["verdict"].str.startswith("dropped")].itertuples():
+    summary, found = result.summary(), []
+    dropped = summary[summary["verdict"].str.startswith("dropped")]
+    for row in dropped[dropped["borderline"]].itertuples():
         if row.stand_in:
-            text = f"It may matter, but adds nothing once {row.stand_in} is in."
-        elif row.borderline:
-            text = f"It only just failed{_in_brackets(row.p_value)}, and more data could keep it."
+            text = f"It may matter, but adds little once {row.stand_in} is in."
+        elif row.p_value < result.settings.alpha:
+            text = f"It passed one test{_in_brackets(row.p_value)}, but {row.why}."
         else:
-            continue
-        found.append(Finding(row.Index, text, row.borderline))
+            text = f"It only just failed{_in_brackets(row.p_value)}, and more data could keep it."
+        found.append(Finding(row.Index, text, True))
+    redundant = dropped["stand_in"][~dropped["borderline"] & (dropped["stand_in"] != "")]
+    for stand_in, group in redundant.groupby(redundant, sort=False):
+        opening = "It may matter, but adds" if len(group) == 1 else "They may matter, but add"
+        text = f"{opening} nothing once {stand_in} is in."
+        found.append(Finding(", ".join(group.index), text, False))
     return found
 
 
 def _size(result: Result, standing: Standing, candidate: Candidate) -> str:
     target, effect = outcome_name(result), standing.effect
-    if candidate.kind in _CYCLES or (standing.turns and candidate.kind != "category"):
-        return _swing(result, candidate)
+    may_swing = candidate.kind in _CYCLES or (standing.turns and candidate.kind != "category")
+    if may_swing and (swing := _swing(result, candidate)):
+        return swing
     if not effect.sign and candidate.kind == "category":
         return f"No level clearly differs from {candidate.levels[0]} in its average {target}."
     if not effect.sign:
@@ -85,6 +91,9 @@ def _swing(result: Result, candidate: Candidate) -> str:
     """Describe a cycle or a hump by its curve, as its average slope says nothing."""
     along = sweep(result.network, candidate.name, points=37)
     curve = dependence(result.network, [along], draws=20).mean(axis=0)
+    # A slope can also change sign through an interaction, and leave no hump in the curve.
+    if candidate.kind not in _CYCLES and abs(curve[-1] - curve[0]) > 0.9 * np.ptp(curve):
+        return ""
     high, low = (along.at[k] for k in (curve.argmax(), curve.argmin()))
     places = [
         calendar.month_name[int(at) % 12 + 1] if candidate.kind == "season" else number(at)
@@ -111,7 +120,9 @@ def _shapes(result: Result, candidate: Candidate, shown: list[Any]) -> list[str]
         for name in result.selected
         if name != candidate.name and any(row.partner in candidates[name].columns for row in terms)
     ]
-    return found + [f"Its effect depends on {' and '.join(partners)}."] * bool(partners)
+    if partners:
+        found.append(f"Its effect depends on {listing(partners)}.")
+    return found
 
 
 def _certainty(result: Result, name: str, row: Any) -> str:

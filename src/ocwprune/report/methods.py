@@ -2,9 +2,13 @@
 
 from dataclasses import asdict
 
-from ocwprune.report.numbers import counted, percent
+import pandas as pd
+
+from ocwprune.data.timeline import describe_step
+from ocwprune.results.description import modelling
 from ocwprune.results.result import Result
 from ocwprune.results.storage import data_hash
+from ocwprune.results.words import counted, percent
 
 _RULES = {
     "effects": (
@@ -50,8 +54,25 @@ def paragraph(result: Result) -> str:
         f"{_RULES[settings.method].format(alpha=percent(settings.alpha))} The final network has "
         f"{counted(len(final.inputs), 'input')} and {counted(final.hidden, 'hidden node')}, and "
         f"was sampled on {final.rows:,} rows by {_SAMPLERS[settings.sampler]}, with "
-        f"{counted(len(final.noise), 'chain')} of {final.iterations:,} iterations after warm-up."
-    )
+        f"{counted(len(final.noise), 'chain')} of {final.iterations:,} iterations after warm-up. "
+        + " ".join(modelling(result.network))
+    ).rstrip()
+
+
+def coverage(result: Result) -> str:
+    """Say which record the answer rests on, and what a lag counts."""
+    design = result.record.problem.design
+    index, clock = design.index[result.network.rows], design.recipe.clock
+    text = f"Based on {len(index):,} rows"
+    if len(design.sites) > 1:
+        text += f" at {len(design.sites)} sites"
+    if isinstance(index, pd.DatetimeIndex):
+        text += f" from {index.min():%Y-%m-%d} to {index.max():%Y-%m-%d}"
+    if not any(each.reach for each in design.recipe.candidates):
+        return f"{text}."
+    timed = clock.unit in ("microsecond", "month")
+    step = describe_step(clock.unit, clock.size) if timed else "one step"
+    return f"{text}. [t-1] is the value {step} before the {result.target} that it predicts."
 
 
 def level(result: Result) -> str:

@@ -7,19 +7,20 @@ from typing import Any
 import pandas as pd
 
 from ocwprune.plots.candidates import standings
-from ocwprune.report.numbers import BLANK, interval, number, p_value, percent
 from ocwprune.results.result import Result
+from ocwprune.results.words import BLANK, interval, number, p_value, percent
 
 Cells = dict[str, Callable[[Any], str]]
 
 
 @dataclass(frozen=True)
 class Table:
-    """The first cell names its row. `prose` lists the columns that hold sentences."""
+    """The first cell names its row. A page may wrap the cells of `prose` and `wrapped`."""
 
     headings: list[str]
     rows: list[list[str]]
     prose = ("Shows", "Why", "Decision")
+    wrapped = ("Verdict", "Effect per unit", "OCW")
 
 
 def _table(frame: pd.DataFrame, cells: Cells) -> Table:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from ocwprune.results.network import FittedNetwork
 from ocwprune.results.tables import CONDITIONAL
-from ocwprune.selection.intervals import convergence
 
 _FAMILY_NOTES = {
     "binary": "The target has two values, so it is modelled as presence or absence (Bernoulli).",
@@ -35,8 +34,14 @@ def notes(network: FittedNetwork) -> list[str]:
         found.append("The rows are sorted by the target, so they are not taken as a time series.")
     if note := _FAMILY_NOTES.get(problem.architecture.family):
         found.append(note)
+    return found + modelling(network) + convergence_warnings(network)
+
+
+def modelling(network: FittedNetwork) -> list[str]:
+    """Return the transforms and the error model that were chosen from the data."""
+    problem, design, found = network.problem, network.problem.design, []
     scales = {design.recipe.target: problem.target_scale}
-    for name in last.inputs:
+    for name in network.round.inputs:
         candidate = design.candidates[name]
         label = candidate.source if candidate.kind == "value" else name
         scales.setdefault(label or name, problem.scales[design.positions_of([name])[0]])
@@ -44,13 +49,17 @@ def notes(network: FittedNetwork) -> list[str]:
         found.append(f"Transformed for the fit: {'; '.join(bent)}.")
     if problem.settings.method == "effects":
         found.append(f"Error model: {'; '.join(_errors(network))}.")
-    r_hat, ess = convergence(last.effect)
-    if r_hat.size and r_hat.max() > 1.1:
-        found.append(
-            f"The chains differ on some effects (R-hat up to {r_hat.max():.2f}, ESS down to "
-            f"{ess.min():.0f}), so those intervals are rough. A larger iterations= refines them."
-        )
     return found
+
+
+def convergence_warnings(network: FittedNetwork) -> list[str]:
+    r_hat, ess = network.convergence
+    if not (r_hat.size and r_hat.max() > 1.1):
+        return []
+    return [
+        f"The chains differ on some effects (R-hat up to {r_hat.max():.2f}, ESS down to "
+        f"{ess.min():.0f}), so those intervals are rough. A larger iterations= refines them."
+    ]
 
 
 def _errors(network: FittedNetwork) -> list[str]:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ocwprune.sampling.optimiser import Task
+from ocwprune.selection.intervals import convergence
 from ocwprune.selection.problem import Problem
 from ocwprune.selection.rounds import Round
 
@@ -33,6 +34,11 @@ class FittedNetwork:
     def task(self) -> Task:
         task = self.problem.task(self.round.inputs, self.rows)
         return replace(task, whitening=self.round.whitening)
+
+    @cached_property
+    def convergence(self) -> tuple[np.ndarray, np.ndarray]:
+        """R-hat and bulk ESS of each column's effect."""
+        return convergence(self.round.effect)
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         """Scale (columns, rows). The trend stops at the record's ends, where the data do."""

@@ -8,6 +8,7 @@ import pandas as pd
 from ocwprune.data.design import Candidate
 from ocwprune.results.network import FittedNetwork
 from ocwprune.results.storage import Record
+from ocwprune.results.words import listing
 from ocwprune.selection.holdout import standard_error
 from ocwprune.selection.intervals import convergence
 from ocwprune.selection.rounds import Round
@@ -40,17 +41,9 @@ _COLUMNS = [
 def summary(record: Record) -> pd.DataFrame:
     """A dropped candidate's figures come from the last round that held it."""
     problem, rounds = record.problem, record.rounds[: record.final + 1]
-    final = rounds[-1]
-    last_in = {name: each for each in rounds for name in each.inputs}
-    reasons: dict[str, str] = {}
-    p_values: dict[str, float] = {}
-    for each in rounds:
-        evidence = each.outcome.evidence
-        # With another size chosen, the last round's own pruning never took place.
-        reasons |= {
-            n: r for n, r in evidence.reasons.items() if each is not final or n not in each.pruned
-        }
-        p_values |= evidence.p_values
+    final, last_in = rounds[-1], last_rounds(record)
+    evidence = final.outcome.evidence
+    reasons, p_values = _latest_evidence(rounds)
     figures = {each.number: term_figures(each) for each in rounds}
     shapes = shown_terms(final) if problem.settings.method == "effects" else None
     rows = {}
@@ -61,13 +54,10 @@ def summary(record: Record) -> pd.DataFrame:
             why = "forced in by keep="
         elif stand_in:
             why = f"redundant: adds nothing to {stand_in}"
+        elif kept:
+            why = reasons.get(name, "it is in the network of the chosen size")
         else:
-            unexplained = (
-                "it is in the network of the chosen size"
-                if kept
-                else "screened out by its score test"
-            )
-            why = reasons.get(name, unexplained)
+            why = reasons.get(name, "screened out by its score test")
         rows[name] = {
             "verdict": verdict(name, final),
             "selected": kept,
@@ -92,6 +82,22 @@ def summary(record: Record) -> pd.DataFrame:
     table = table.astype(dict.fromkeys([*_NUMBERS, "p_value"], float) | {"round_pruned": "Int64"})
     table.attrs["note"] = CONDITIONAL
     return table
+
+
+def last_rounds(record: Record) -> dict[str, Round]:
+    """Return the last round, up to the final one, that held each candidate."""
+    return {name: each for each in record.rounds[: record.final + 1] for name in each.inputs}
+
+
+def _latest_evidence(rounds: tuple[Round, ...]) -> tuple[dict[str, str], dict[str, float]]:
+    reasons: dict[str, str] = {}
+    p_values: dict[str, float] = {}
+    for each in rounds:
+        # With another size chosen, the last round's own pruning never took place.
+        undone = each.pruned if each is rounds[-1] else ()
+        reasons |= {n: why for n, why in each.outcome.evidence.reasons.items() if n not in undone}
+        p_values |= each.outcome.evidence.p_values
+    return reasons, p_values
 
 
 def verdict(name: str, final: Round) -> str:
@@ -134,16 +140,16 @@ def _shows(candidate: Candidate, last: Round, shapes: list[Any]) -> str:
     elif len(own) > 1:
         words = ["cycle"]
     else:
-        words = [
-            f"{row.term} ({'+' if row.estimate > 0 else '-'})"
-            if row.term != "higher curvature"
-            else row.term
-            for row in terms
-            if not row.partner
-        ]
+        words = [_signed(row) for row in terms if not row.partner]
     if partners := dict.fromkeys(row.partner for row in terms if row.partner):
-        words.append(f"interaction with {' and '.join(partners)}")
+        words.append(f"interaction with {listing(partners)}")
     return ", ".join(dict.fromkeys(words)) or "no clear shape"
+
+
+def _signed(row: Any) -> str:
+    if row.term == "higher curvature":
+        return row.term
+    return f"{row.term} ({'+' if row.estimate > 0 else '-'})"
 
 
 def effects(network: FittedNetwork) -> pd.DataFrame:
@@ -165,10 +171,7 @@ def history(record: Record) -> pd.DataFrame:
         if each.level is not None:
             row |= {"hdi_mass": each.level, "significance": round(1 - each.level, 12)}
         if losses := each.outcome.loss_batches:
-            row |= {
-                "loss": np.mean(losses),
-                "loss_se": standard_error(losses),
-            }
+            row |= {"loss": np.mean(losses), "loss_se": standard_error(losses)}
         moves = {"pruned": ", ".join(each.pruned), "readmitted": ", ".join(each.readmitted)}
         rows.append(row | moves | {"final": position == record.final})
     return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="round"))

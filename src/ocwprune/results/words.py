@@ -1,5 +1,6 @@
-"""Numbers as a reader wants them."""
+"""Numbers and lists as a reader wants them."""
 
+from collections.abc import Iterable
 from math import isfinite
 
 BLANK = "\N{EN DASH}"
@@ -16,7 +17,7 @@ def number(value: float) -> str:
 def interval(estimate: float, lower: float, upper: float) -> str:
     if not isfinite(estimate):
         return BLANK
-    return f"{number(estimate)} [{number(lower)}, {number(upper)}]"
+    return f"{number(estimate)} [{number(lower)},\N{NO-BREAK SPACE}{number(upper)}]"
 
 
 def p_value(value: float) -> str:
@@ -27,6 +28,12 @@ def p_value(value: float) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.4g}%" if isfinite(share) else BLANK
+
+
+def listing(names: Iterable[str]) -> str:
+    """Return "a, b and c"."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def counted(count: int, noun: str) -> str:
