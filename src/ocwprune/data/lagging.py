@@ -107,5 +107,6 @@ def _trailing_sums(values: np.ndarray, window: int) -> np.ndarray:
 def _on_circle(turns: np.ndarray) -> list[np.ndarray]:
     # Single precision is several times faster. Rounding makes sin(pi) exactly 0, so that
     # standardising cannot magnify its error.
-    angle = (turns - np.floor(turns)).astype(np.float32) * np.float32(2 * np.pi)
+    angle = np.subtract(turns, np.floor(turns), out=np.empty(len(turns), np.float32))
+    angle *= np.float32(2 * np.pi)
     return [wave(angle).round(6).astype(np.float64) for wave in (np.sin, np.cos)]

@@ -76,3 +76,17 @@ def test_options_choose_the_time_columns(read):
     text = "a,b,Q\n2020-01-01,5|1|21,1\n2020-01-02,6|1|21,2\n"
     assert read(text, time="b", date_format="%d|%m|%y").index[0] == pd.Timestamp("2021-01-05")
     assert read(text, time=False).shape == (2, 3)
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        ("2020-01-13 09:00+01:00", "2020-01-14 09:00"),
+        ("1/13/2020 9:00 AM", "1/14/2020 13:00 AM"),
+        ("13.01.2020 09:00:00", "14.01.2020 09:00:99"),
+        ("202001130900", "202001140975"),
+    ],
+)
+def test_a_time_that_no_clock_shows_or_that_lacks_its_offset_is_named(read, good, bad):
+    with pytest.raises(DataError, match="line 4"):
+        read(f"date,Q\n{good},1\n{good},2\n{bad},3\n")

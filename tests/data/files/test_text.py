@@ -36,6 +36,9 @@ LAYOUTS = {
     "decimal comma": SEMICOLONS.replace(".", ","),
     "thousands": SEMICOLONS.replace(".", ",").replace("1200", "1.200"),
     "quoted thousands": PLAIN.replace("1200", '"1,200"'),
+    "quoted decimal comma": PLAIN.replace("0.5", '"0,5"')
+    .replace("-2.25", '"-2,25"')
+    .replace("1200", "1.200"),
     "typographic minus": PLAIN.replace("-2.25", "\u22122.25"),
 }
 
@@ -172,3 +175,16 @@ def test_padding_may_begin_far_down_the_file(read):
         assert list(table.index) == list(days)
         assert table.Q.sum() == 452.5 and table.Q.count() == 301
         assert table.stage.value_counts().to_dict() == {"low": 301, last.strip('"'): 1}
+
+
+def test_points_are_not_taken_as_decimal_when_commas_turn_up_later(read):
+    text = "rain;Q\n" + "0;{}\n" * 300 + "0,5;30\n"
+    assert read(text.replace("{}", "1200")).rain.sum() == 0.5
+    with pytest.raises(DataError, match="decimal=','"):
+        read(text.replace("{}", "1.200"))
+    assert read(text.replace("{}", "1.200"), decimal=",").Q[0] == 1200
+
+
+def test_sites_named_like_decimals_stay_apart(read):
+    table = read("gauge,Q\n12.7,1\n12.7,2\n12.70,3\n12.70,4\n", site="gauge")
+    assert table.gauge.unique().tolist() == ["12.7", "12.70"]

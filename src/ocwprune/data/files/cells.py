@@ -19,7 +19,9 @@ DATE = re.compile(
     re.I,
 )
 CLOCK = re.compile(
-    r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(z|utc|gmt|[-+]\d\d(?::?\d\d)?)?", re.I
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+    r" ?(?P<zone>z|utc|gmt|[-+]\d\d(?::?\d\d)?)?",
+    re.I,
 )
 _NUMBER = re.compile(
     r"[<>(]?[-+\u2212]?(?:[.,]?\d(?:[\d.,']|\s(?=\d{3}))*(?:e[-+]?\d+)?|inf(?:inity)?)[-)%]?", re.I

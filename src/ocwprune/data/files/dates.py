@@ -111,19 +111,23 @@ def add_clock(dates: pd.Series, clocks: pd.Series | list[str]) -> pd.Series:
     """Add times of day such as "24:00" or "1:30 PM". Times with an offset come out in UTC."""
     codes, levels = pd.factorize(np.asarray(clocks, dtype=object), use_na_sentinel=False)
     matches = [CLOCK.fullmatch(str(level).strip(" T,_") or "0:00") for level in levels]
-    times = add_seconds(dates, np.array([_seconds(match) for match in matches])[codes])
-    zoned = any(match and match[5] for match in matches)
+    zoned = any(match and match["zone"] for match in matches)
+    # Among times with an offset, one that has none could be in any zone.
+    seconds = [_seconds(m) if m and bool(m["zone"]) == zoned else np.nan for m in matches]
+    times = add_seconds(dates, np.array(seconds)[codes])
     return times.dt.tz_localize("UTC") if zoned else times
 
 
-def _seconds(clock: re.Match[str] | None) -> float:
-    if clock is None or int(clock[1]) > 24 or int(clock[2]) > 59:
+def _seconds(clock: re.Match[str]) -> float:
+    hour, minute, second = (float(clock[part] or 0) for part in ("hour", "minute", "second"))
+    half = (clock["half"] or "").lower()
+    if hour > (12 if half == "am" else 24) or minute > 59 or second >= 61:
         return np.nan
-    hour = int(clock[1]) % 12 + 12 * (clock[4].lower() == "pm") if clock[4] else int(clock[1])
-    minutes = 60 * hour + int(clock[2])
-    if (zone := (clock[5] or "z").replace(":", ""))[0] in "+-":
-        minutes -= int(zone[0] + "1") * (60 * int(zone[1:3]) + int(zone[3:] or 0))
-    return 60 * minutes + float(clock[3] or 0)
+    if half:
+        hour = hour % 12 + 12 * (half == "pm")
+    if (zone := (clock["zone"] or "z").replace(":", ""))[0] in "+-":
+        minute -= int(zone[0] + "1") * (60 * int(zone[1:3]) + int(zone[3:] or 0))
+    return 3600 * hour + 60 * minute + second
 
 
 def _from_number(column: pd.Series) -> pd.Series:
@@ -141,8 +145,9 @@ def _from_number(column: pd.Series) -> pd.Series:
     dates = from_parts(day // 10000, day // 100 % 100, day % 100)
     if digits == 8:
         return dates
-    seconds = clock // 10000 * 3600 + clock // 100 % 100 * 60 + clock % 100
-    return add_seconds(dates, seconds.where(seconds <= 86400))
+    minute, second = clock // 100 % 100, clock % 100
+    seconds = clock // 10000 * 3600 + minute * 60 + second
+    return add_seconds(dates, seconds.where((seconds <= 86400) & (minute < 60) & (second <= 60)))
 
 
 def _from_text(column: pd.Series, options: ReadOptions) -> pd.Series:

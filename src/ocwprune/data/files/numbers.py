@@ -30,6 +30,25 @@ def find_decimal(cells: Iterable[str]) -> str | None:
     return None if votes == 0 else "." if votes > 0 else ","
 
 
+def refuse_mixed_marks(table: pd.DataFrame) -> None:
+    """Refuse a decimal comma in numbers that were parsed on the guess that points are decimal.
+
+    The points in the other columns would then mark thousands.
+    """
+    commas = [
+        name
+        for name, column in table.items()
+        if column.dtype.kind == "O"
+        and find_decimal(cell.strip() for cell in column.unique() if isinstance(cell, str)) == ","
+    ]
+    for name, column in table.items() if commas else ():
+        if column.dtype.kind == "f" and (column % 1 > 0).any():
+            raise DataError(
+                f"{commas[0]!r} has decimal commas, so the points in {name!r} may mark thousands. "
+                "Pass decimal=',' if they do."
+            )
+
+
 def tidy_column(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Series:
     """Return a column as numbers or as trimmed text. Refuse numbers with stray words."""
     name = str(column.name)

@@ -15,13 +15,14 @@ import pandas as pd
 from ocwprune.data.files.cells import Cell, is_filled
 from ocwprune.data.files.dates import FIXED_WIDTH, parse_fixed_width
 from ocwprune.data.files.layout import Row, header_names, is_comment
-from ocwprune.data.files.numbers import find_decimal
+from ocwprune.data.files.numbers import find_decimal, refuse_mixed_marks
 from ocwprune.data.files.options import RawTable, ReadOptions
 from ocwprune.data.files.sniffing import ONE_COLUMN, Head, find_footer, sniff_head, split_line
 from ocwprune.data.missing import BLANKS
 from ocwprune.errors import DataError, SettingsError
 
 _IDENTIFIER = re.compile(r"0\d{6,}")
+_DOTTED_NAME = re.compile(r"\d+\.\d*[1-9]\d*")  # gauges 12.7 and 12.70 are two sites
 
 
 @dataclass(frozen=True)
@@ -80,14 +81,13 @@ def read_text(
     shape, sample = head.layout.shape, head.sample
     cells = (pair for row in sample for pair in zip(shape.kinds, row, strict=False))
     decimal = options.decimal or find_decimal(cell for kind, cell in cells if kind is Cell.NUMBER)
-    as_text = {i for row in sample for i, cell in enumerate(row) if _IDENTIFIER.fullmatch(cell)}
-    as_text |= {i for i, name in enumerate(names) if name in options.text}
+    as_text = _text_columns(sample, names, options)
     as_bytes = _fixed_width_dates(sample, shape.kinds, options)
     try:
         table = body.parse(
             names=range(max(len(names), *map(len, sample))),
             dtype=as_bytes | dict.fromkeys(as_text, "str"),
-            decimal="," if decimal == "," != head.separator else ".",
+            decimal=decimal or ".",
             na_values=[*BLANKS, *options.missing_words],
         )
     except pd.errors.ParserError as error:
@@ -107,9 +107,21 @@ def read_text(
     if head.separator == " " and (last := table.iloc[:, -1]).dtype.kind == "f" and last.hasnans:
         _refuse_short_lines(body.lines(), len(names))
     table.columns = names
-    return RawTable(
-        table, notes, body.locate, decimal, [names[i] for i in as_text if i < len(names)]
-    )
+    if decimal is None:
+        numeric = [i for i, kind in enumerate(shape.kinds[: len(names)]) if kind is Cell.NUMBER]
+        refuse_mixed_marks(table.iloc[:, [i for i in numeric if i not in as_text]])
+    return RawTable(table, notes, body.locate, decimal, [names[i] for i in as_text])
+
+
+def _text_columns(sample: list[Row], names: list[str], options: ReadOptions) -> set[int]:
+    """Return the columns whose digits are names, which reading them as numbers would alter."""
+    found = {i for i, name in enumerate(names) if name in options.text}
+    for row in sample:
+        for i, (name, cell) in enumerate(zip(names, row, strict=False)):
+            is_dotted_site = name == options.site and _DOTTED_NAME.fullmatch(cell)
+            if is_dotted_site or _IDENTIFIER.fullmatch(cell):
+                found.add(i)
+    return found
 
 
 def _fixed_width_dates(
