@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy import constants
 
 from ocwprune.plots import style
 from ocwprune.results.network import FittedNetwork
 
-_BACKGROUND = 40
+_BACKGROUND = 40  # rows for each draw
 _MONTHS = {0.0: "Jan", 3.0: "Apr", 6.0: "Jul", 9.0: "Oct"}
 _CYCLES = {"season": 12.0, "daily cycle": 24.0}
 
@@ -76,13 +77,33 @@ def sweep(network: FittedNetwork, name: str, points: int) -> Sweep:
 
 
 def dependence(network: FittedNetwork, sweeps: Sequence[Sweep], draws: int) -> np.ndarray:
-    """Return the mean response as (draws, points of each sweep...), in the user's units."""
-    # Rows at evenly spaced ranks of the prediction stand for the record better than random ones.
-    order = np.argsort(network.fitted, kind="stable")
-    rows = order[((np.arange(_BACKGROUND) + 0.5) / _BACKGROUND * order.size).astype(int)]
+    """Return the mean response as (points of each sweep...), in the user's units.
+
+    Each draw gets other rows. Where inputs interact, one small set of rows can reverse a slope.
+    """
+    shifts = (0.5 + np.arange(draws) * constants.golden) % 1  # evenly spread within each chain
+    return _responses(network, sweeps, shifts).mean(axis=0)
+
+
+def departures(network: FittedNetwork, along: Sweep, draws: int) -> np.ndarray:
+    """Return each draw's curve less their mean. They share rows, so only the weights differ."""
+    curves = _responses(network, [along], np.full(draws, 0.5))
+    return curves - curves.mean(axis=0)
+
+
+def _responses(network: FittedNetwork, sweeps: Sequence[Sweep], shifts: np.ndarray) -> np.ndarray:
+    """Average a draw for each shift, over rows at evenly spaced ranks of the prediction."""
     shape = tuple(each.at.size for each in sweeps)
     points = np.indices(shape).reshape(len(sweeps), -1)
-    values = np.tile(network.values[:, rows], points.shape[1])
+    grid = network.values[:, :1].repeat(points.shape[1], axis=1)
     for each, picks in zip(sweeps, points, strict=True):
-        values[each.columns] = each.values[:, picks].repeat(_BACKGROUND, axis=1)
-    return network.response(values, draws).reshape(-1, *shape, _BACKGROUND).mean(axis=-1)
+        grid[each.columns] = each.values[:, picks]
+    x = network.scaled(grid)[..., None].repeat(_BACKGROUND, axis=-1)
+    others = np.delete(np.arange(len(x)), [k for each in sweeps for k in each.columns])
+    order, outputs = np.argsort(network.fitted, kind="stable"), []
+    for weights, shift in zip(network.round.weights.each(shifts.size), shifts, strict=False):
+        rows = order[((np.arange(_BACKGROUND) + shift) / _BACKGROUND * order.size).astype(int)]
+        x[others] = network.task.x[others[:, None, None], rows]
+        outputs.append(weights.output(x.reshape(len(x), -1)))
+    natural = network.problem.natural(np.array(outputs) + network.task.offset)
+    return natural.reshape(-1, *shape, _BACKGROUND).mean(axis=-1)

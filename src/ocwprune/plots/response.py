@@ -11,12 +11,12 @@ from ocwprune.errors import SettingsError
 from ocwprune.plots import style
 from ocwprune.plots.candidates import named, outcome_name, require_kept, spread
 from ocwprune.plots.canvas import WIDTH, Canvas, figure_of
-from ocwprune.plots.dependence import Sweep, dependence, sweep
+from ocwprune.plots.dependence import Sweep, departures, dependence, sweep
 from ocwprune.results.result import Result
 from ocwprune.selection.intervals import hdi
 from ocwprune.selection.terms import REPORTED_MASS
 
-_CURVE_DRAWS, _SURFACE_DRAWS = 120, 20
+_CURVE_DRAWS, _BAND_DRAWS, _SURFACE_DRAWS = 60, 120, 20
 _MOST_DWARFED = 8  # the largest curve's span over the median one's
 
 
@@ -28,7 +28,7 @@ def draw_response(result: Result, canvas: Canvas, inputs: Iterable[str] | str | 
     sweeps = [sweep(result.network, name, points=36) for name in names]
     curves = [dependence(result.network, [along], _CURVE_DRAWS) for along in sweeps]
     # One scale lets the curves' sizes compare, unless it would flatten most of them.
-    spans = [np.ptp(draws.mean(axis=0)) for draws in curves]
+    spans = [np.ptp(mean) for mean in curves]
     shared = max(spans) <= _MOST_DWARFED * np.median(spans)
     if len(names) == 1:
         across, panels = 1, [canvas.panel()]
@@ -36,8 +36,8 @@ def draw_response(result: Result, canvas: Canvas, inputs: Iterable[str] | str | 
         across = 2 if len(names) in (2, 4) else 3
         rows = [[1 / across] * len(names[k : k + across]) for k in range(0, len(names), across)]
         panels = canvas.grid(rows, WIDTH, 1.6, gap=0.25 if shared else 0.55, top=0.2)
-    for ax, along, draws in zip(panels, sweeps, curves, strict=True):
-        _curve(ax, along, draws)
+    for ax, along, mean in zip(panels, sweeps, curves, strict=True):
+        _curve(ax, along, mean, departures(result.network, along, _BAND_DRAWS))
 
     limits = np.array([ax.get_ylim() for ax in panels])
     for k, ax in enumerate(panels):
@@ -62,8 +62,8 @@ def _kept(result: Result, inputs: Iterable[str] | str) -> list[str]:
     return list(named(result, found))
 
 
-def _curve(ax: Axes, along: Sweep, draws: np.ndarray) -> None:
-    mean, (lower, upper) = draws.mean(axis=0), hdi(draws, REPORTED_MASS)
+def _curve(ax: Axes, along: Sweep, mean: np.ndarray, scatter: np.ndarray) -> None:
+    lower, upper = mean + hdi(scatter, REPORTED_MASS)
     if along.discrete:
         style.marks(ax, along.at, mean, marker="o", markersize=4, color=style.BLUE)
         style.bars(ax, lower, upper, along.at, upright=True, color=style.BLUE, linewidth=1.5)
@@ -80,7 +80,7 @@ def _curve(ax: Axes, along: Sweep, draws: np.ndarray) -> None:
 
 def draw_surface(result: Result, canvas: Canvas, a: str | None, b: str | None) -> Figure:
     across, up = (sweep(result.network, name, points=24) for name in _pair(result, a, b))
-    mean = dependence(result.network, [up, across], _SURFACE_DRAWS).mean(axis=0)
+    mean = dependence(result.network, [up, across], _SURFACE_DRAWS)
     ax = canvas.panel(5.0, 3.0, left=0.85, right=1.05)
     if across.discrete or up.discrete:
         drawn = ax.pcolormesh(across.at, up.at, mean, cmap="cividis", shading="nearest")

@@ -90,7 +90,7 @@ def _size(result: Result, standing: Standing, candidate: Candidate) -> str:
 def _swing(result: Result, candidate: Candidate) -> str:
     """Describe a cycle or a hump by its curve, as its average slope says nothing."""
     along = sweep(result.network, candidate.name, points=37)
-    curve = dependence(result.network, [along], draws=20).mean(axis=0)
+    curve = dependence(result.network, [along], draws=60)
     # A slope can also change sign through an interaction, and leave no hump in the curve.
     if candidate.kind not in _CYCLES and abs(curve[-1] - curve[0]) > 0.9 * np.ptp(curve):
         return ""
