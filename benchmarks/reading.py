@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 
 from ocwprune.data.files import read_table
-from ocwprune.data.prepare import DataOptions, prepare
+from ocwprune.data.options import DataOptions
+from ocwprune.data.prepare import prepare
 
 REPEATS = 3
 

@@ -9,8 +9,10 @@ import pytest
 import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
+from ocwprune.data.candidates import resolve
 from ocwprune.data.examples import ar9, sunspots
-from ocwprune.data.prepare import DataOptions, prepare, resolve
+from ocwprune.data.options import DataOptions
+from ocwprune.data.prepare import prepare
 from ocwprune.errors import DataError, SettingsError
 
 

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ocwprune.data.design import Recipe
-from ocwprune.data.prepare import DataOptions, build_inputs, prepare, target_values
+from ocwprune.data.options import DataOptions
+from ocwprune.data.prepare import prepare
+from ocwprune.data.rebuild import build_inputs, target_values
 from ocwprune.errors import DataError
 
 OPTIONS = {

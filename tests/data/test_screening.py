@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from ocwprune.data.prepare import DataOptions, prepare
+from ocwprune.data.options import DataOptions
+from ocwprune.data.prepare import prepare
 from ocwprune.errors import DataError, SettingsError
 
 ROWS = 300

@@ -6,7 +6,8 @@ import pytest
 import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
-from ocwprune.data.prepare import DataOptions, prepare
+from ocwprune.data.options import DataOptions
+from ocwprune.data.prepare import prepare
 from ocwprune.errors import DataError, SettingsError
 
 DAYS = pd.date_range("2003-01-01", periods=2200)

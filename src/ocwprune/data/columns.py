@@ -21,9 +21,6 @@ class Column:
     values: np.ndarray
     levels: tuple[str, ...] | None = None
 
-    def take(self, rows: np.ndarray | slice) -> "Column":
-        return Column(self.values[rows], self.levels)
-
     def count_gaps(self) -> int:
         return int(np.count_nonzero(np.isnan(self.values)))
 

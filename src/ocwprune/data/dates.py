@@ -12,7 +12,6 @@ from ocwprune.errors import DataError
 
 SECOND = 1_000_000
 MINUTE, HOUR, DAY = 60 * SECOND, 3_600 * SECOND, 86_400 * SECOND
-NO_LEAP = ("noleap", "365_day")
 _DAYS_IN_YEAR = {"noleap": 365, "360_day": 360, "all_leap": 366, "julian": 365.25}
 
 
@@ -27,8 +26,8 @@ class Times:
     months: np.ndarray | None = None  # since the year 0; only from cftime
 
     def take(self, rows: np.ndarray) -> Self:
-        arrays = {key: each for key, each in vars(self).items() if isinstance(each, np.ndarray)}
-        return replace(self, **{key: each[rows] for key, each in arrays.items()})  # type: ignore
+        wall, months = (None if each is None else each[rows] for each in (self.wall, self.months))
+        return replace(self, instant=self.instant[rows], wall=wall, months=months)
 
     def local(self, utc_offset: int | None) -> np.ndarray:
         """Return the times on a fixed local clock, whichever zone they were given in."""
@@ -61,19 +60,13 @@ def month_numbers(wall: np.ndarray) -> np.ndarray:
     return wall.astype("M8[us]").astype("M8[M]").astype(np.int64) + 1970 * 12
 
 
-def leap_days_before(wall: np.ndarray) -> np.ndarray:
-    year = (month_numbers(wall) - 2) // 12  # years that start in March end with their leap day
-    return year // 4 - year // 100 + year // 400
+def most_common(intervals: np.ndarray) -> int:
+    values, counts = np.unique(intervals[:: 1 + len(intervals) // 10_000], return_counts=True)
+    return int(values[counts.argmax()])
 
 
-def days_beyond_360(wall: np.ndarray) -> np.ndarray:
-    """Count the dates left unused where 360-day years were spread evenly over real ones."""
-    days = wall // DAY
-    years = days.astype("M8[D]").astype("M8[Y]")
-    ends = (years, years + np.timedelta64(1, "Y"))
-    start, stop = (each.astype("M8[D]").astype(np.int64) for each in ends)
-    day_of_360 = np.round((days - start + 1) * 360 / (stop - start)).astype(np.int64)
-    return days - years.astype(np.int64) * 360 - day_of_360
+def is_cftime(value: object) -> bool:
+    return type(value).__module__.startswith("cftime")
 
 
 def read_times(labels: pd.Index) -> Times:
@@ -86,7 +79,7 @@ def read_times(labels: pd.Index) -> Times:
         return _read_numbers(labels)
     if isinstance(labels, pd.PeriodIndex):
         labels = labels.to_timestamp()
-    elif len(labels) and type(labels[0]).__module__.startswith("cftime"):
+    elif len(labels) and is_cftime(labels[0]):
         return _read_cftime(labels.to_numpy())
     elif labels.dtype.kind != "M":
         labels = _parse(labels)
@@ -133,23 +126,3 @@ def _parse(labels: pd.Index) -> pd.DatetimeIndex:
             "times with pandas.to_datetime(..., format=...)."
         )
     return dates
-
-
-def undo_clock_changes(wall: np.ndarray, within_site: np.ndarray, step: int) -> np.ndarray:
-    """Remove daylight saving from ascending local times that carry no time zone.
-
-    Only a repeated hour proves that the clock changes. Without one, a skipped hour is a gap.
-    """
-    jumps = np.diff(wall) - step
-    at = np.flatnonzero(within_site & (np.abs(jumps) == HOUR))
-    changed = wall[at] + step  # what the clock would have shown next
-    sunday_night = ((changed // DAY + 3) % 7 == 6) & (changed % DAY <= 4 * HOUR)
-    month = month_numbers(changed) % 12 + 1
-    possible = sunday_night & np.isin(month, (3, 4, 9, 10, 11))
-    repeated = possible & (jumps[at] < 0)
-    if not repeated.any():
-        return wall
-    skipped = possible & (jumps[at] > 0) & ((month > 6) != (month[repeated][0] > 6))
-    shift = np.zeros(len(wall), np.int64)
-    shift[at[repeated | skipped] + 1] = jumps[at[repeated | skipped]]
-    return wall - shift.cumsum()

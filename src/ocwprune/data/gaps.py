@@ -10,6 +10,16 @@ from ocwprune.data.design import Candidate
 _COSTLY_SHARE = 0.2
 
 
+def describe_gaps(gaps: Mapping[str, int], target: str) -> list[str]:
+    """Return notes on the number of missing values in each column."""
+    notes = []
+    if gaps[target]:
+        notes.append(f"Rows dropped as the target {target!r} is missing: {gaps[target]:,}.")
+    if counts := [f"{n:,} in {name!r}" for name, n in gaps.items() if n and name != target]:
+        notes.append(f"Missing values: {', '.join(counts)}.")
+    return notes
+
+
 def account_for_gaps(
     candidates: Sequence[Candidate], blocks: Mapping[str, np.ndarray], step: np.ndarray
 ) -> list[str]:

@@ -1,7 +1,7 @@
 """The values of candidates. Fitting and prediction share this code, and it only looks back."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -51,10 +51,9 @@ def candidate_values(
     if not x.size:
         return x
     past = _Past(line, rows, max(each.reach for each in candidates))
-    by_lag, start = defaultdict(list), 0
-    for each in candidates:
-        by_lag[each.lag or 0].append((each, x[start : start + len(each.columns)]))
-        start += len(each.columns)
+    by_lag = defaultdict(list)
+    for each, block in split_by_candidate(x, candidates):
+        by_lag[each.lag or 0].append((each, block))
     encoded: dict[tuple, list[np.ndarray]] = {}
     for lag, group in by_lag.items():
         earlier = past.earlier(lag)
@@ -69,9 +68,20 @@ def candidate_values(
     return x
 
 
+def split_by_candidate(
+    x: np.ndarray, candidates: Sequence[Candidate]
+) -> Iterator[tuple[Candidate, np.ndarray]]:
+    """Yield each candidate with a view of its own network columns."""
+    start = 0
+    for each in candidates:
+        yield each, x[start : start + len(each.columns)]
+        start += len(each.columns)
+
+
 def _encode(
     candidate: Candidate, columns: Mapping[str, Column], line: Timeline, clock: Clock, past: _Past
 ) -> list[np.ndarray]:
+    """Return a candidate's network columns in every row, before they are lagged."""
     if candidate.source is None:
         assert line.times is not None and clock.origin is not None
         if candidate.kind == "daily cycle":

@@ -7,6 +7,8 @@ MAX_ROWS = 2_000_000  # two centuries of hours; a selection holds about 10 kB a 
 MAX_CANDIDATES = 5_000  # counted in network columns, of which a category has several
 MAX_LAG = 100_000  # also bounds windows and the horizon
 MAX_CELLS = 500_000_000  # 4 GB of float64
+MAX_FILE_BYTES = 4 * 10**9
+MAX_WIDE_COLUMNS = 10_000  # that the stations or grid cells of a NetCDF file may spread into
 
 
 def check_rows(rows: int) -> None:

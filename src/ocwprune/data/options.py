@@ -58,6 +58,11 @@ class DataOptions:
         if both := set(self.circular or ()) & set(self.categorical):
             raise SettingsError(f"{min(both)!r} is in both circular= and categorical=. Choose one.")
 
+    @property
+    def asked(self) -> tuple[str, ...]:
+        """The columns and candidates that the user asks for by name."""
+        return (*(self.inputs or ()), *self.keep)
+
     def columns_by_option(self) -> dict[str, tuple[str, ...]]:
         """Return the names given to each option that takes only columns."""
         options = ("lags", "sums", "means", "known", "circular", "categorical")

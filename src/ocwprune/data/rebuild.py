@@ -42,8 +42,7 @@ def build_inputs(
     sources = {each.source for each in recipe.candidates if each.source is not None}
     table = _table(recipe, data, lone_name=sources.pop() if len(sources) == 1 else "x0")
     line = _timeline(recipe, table, candidates)
-    columns = _read_columns(recipe, table, candidates)
-    columns = {name: column.take(line.order) for name, column in columns.items()}
+    columns = line.arrange(_read_columns(recipe, table, candidates))
     values = candidate_values(candidates, columns, line, recipe.clock, np.arange(len(line.order)))
     x = np.full((len(values), len(table.index)), np.nan)
     x[:, line.order] = values
@@ -61,9 +60,7 @@ def target_values(recipe: Recipe, data: Any) -> np.ndarray:
 
 
 def _table(recipe: Recipe, data: Any, lone_name: str) -> Table:
-    in_dataset = recipe.site in getattr(data, "variables", ()) or recipe.site in getattr(
-        data, "dims", ()
-    )
+    in_dataset = any(recipe.site in getattr(data, part, ()) for part in ("variables", "dims"))
     frame = as_frame(data, recipe.site if in_dataset else None, lone_name)
     labels = set(map(str, [*frame.columns, *frame.index.names]))
     site, time = (name if name in labels else None for name in (recipe.site, recipe.time))

@@ -165,9 +165,8 @@ def _chosen_scale(values: np.ndarray, kind: str) -> Scale:
     middle, least = float(np.median(values)), float(values.min())
     if kind in ("none", "asinh"):
         # Measured from the middle, so that a huge offset costs no precision.
-        return Scale(kind, middle, float(np.abs(values - middle).mean()) or 1.0).standardising(
-            values
-        )
+        width = float(np.abs(values - middle).mean()) or 1.0
+        return Scale(kind, middle, width).standardising(values)
     # For positive values this is the plain logarithm or root; otherwise it is shifted past zero.
     above = values[values > least] - least
     shift = float(np.quantile(above, 0.1)) if above.size else 1.0

@@ -6,13 +6,70 @@ import numpy as np
 import pandas as pd
 
 from ocwprune.data.design import Candidate, LeftOut
+from ocwprune.data.findings import Findings, list_some
+from ocwprune.data.likeness import (
+    correlation,
+    is_copy,
+    rank,
+    runs_one_way,
+    same_order,
+    squared_correlations,
+)
 from ocwprune.data.limits import MIN_ROWS
+from ocwprune.errors import DataError
 
 _SAME = 0.9995  # the correlation above which two series are one
 _SAME_AS_TIME = 1 - 1e-7  # a count of days copies the trend; a steadily rising series does not
 _ALIKE = 0.995  # the squared correlation, on a sample, that earns a look at all rows
 _SAMPLE = 1_000  # rows on which copies are first looked for
 _MIN_SHARE = 0.05  # of the rows must have a value
+
+
+def screen(
+    candidates: Sequence[Candidate],
+    blocks: Mapping[str, np.ndarray],
+    y: np.ndarray,
+    target: str,
+    *,
+    keep: Collection[str],
+    named: Collection[str],
+    gaps: Mapping[str, int],
+    findings: Findings,
+) -> list[Candidate]:
+    """Return the candidates worth a network's time, and add the others to `findings`.
+
+    Among copies, a column that is `named` in the options stays, and then one with few `gaps`.
+    """
+    kept = {each.name for each in candidates if each.name in keep or each.source in keep}
+
+    def remaining() -> list[Candidate]:
+        gone = {each.name for each in findings.left_out}
+        return [each for each in candidates if each.name not in gone]
+
+    def precedence(each: Candidate) -> tuple:
+        # The name comes last, so that the order of the columns never decides.
+        source = each.source or ""
+        claims = (each.name in kept, not source, source == target, source in named)
+        return [not claim for claim in claims], gaps.get(source, 0), len(source), source
+
+    for each in candidates:
+        if reason := emptiness(blocks[each.name], sparse_allowed=each.name in kept):
+            findings.leave_out(each.name, reason)
+    leaks = _find_leaks(remaining(), blocks, y, target, kept)
+    findings.left_out += leaks
+    if names := [each.name for each in leaks if each.twin is None]:
+        findings.notes.append(
+            f"Left out as a likely leak: {list_some(names)}, in step with the target "
+            f"{target!r} in every row. Use keep= for a real input."
+        )
+    findings.left_out += _find_twins(sorted(remaining(), key=precedence), blocks, kept)
+    if all(each.source is None for each in remaining()):
+        reasons = "".join(f"{each.name!r}: {each.reason}. " for each in findings.left_out[:5])
+        raise DataError(
+            f"There are no candidates. {reasons}Add input columns, or ask for the target's own "
+            "past with lags=."
+        )
+    return remaining()
 
 
 def emptiness(block: np.ndarray, sparse_allowed: bool = False) -> str | None:
@@ -34,7 +91,7 @@ def emptiness(block: np.ndarray, sparse_allowed: bool = False) -> str | None:
     return "constant" if (high - low <= 1e-15 * np.abs(high)).all() else None
 
 
-def find_leaks(
+def _find_leaks(
     candidates: Sequence[Candidate],
     blocks: Mapping[str, np.ndarray],
     y: np.ndarray,
@@ -48,7 +105,7 @@ def find_leaks(
     for each in candidates:
         if each.source is not None and each.reach == 0 and len(blocks[each.name]) == 1:
             values = blocks[each.name][0]
-            if _runs_one_way(values[ascending]) and _in_step(values, y, sample):
+            if runs_one_way(values[ascending]) and _in_step(values, y, sample):
                 leaking.add(each.source)
     own = {(each.kind, each.lag, each.window): each for each in candidates if each.source == target}
     left_out = []
@@ -65,22 +122,14 @@ def find_leaks(
 
 def _in_step(values: np.ndarray, y: np.ndarray, sample: np.ndarray) -> bool:
     rows = sample[(sample > 0) & ~np.isnan(values[sample])]
-    if not _same_order(values[rows], y[rows], _SAME):
+    if not same_order(values[rows], y[rows], _SAME):
         return False
     # The user's own lag of a smooth target is just as alike, but is closer to the row before.
-    ranks = _ranks(values[rows])
-    return _correlation(ranks, _ranks(y[rows])) >= _correlation(ranks, _ranks(y[rows - 1]))
+    ranks = rank(values[rows])
+    return correlation(ranks, rank(y[rows])) >= correlation(ranks, rank(y[rows - 1]))
 
 
-def _runs_one_way(values: np.ndarray) -> bool:
-    """A quick test that spares most columns a sort: do values far apart all rise, or all fall?"""
-    values = values[~np.isnan(values)]
-    change = values[len(values) // 2 :][: len(values) // 2] - values[: len(values) // 2]
-    rises, falls = np.count_nonzero(change > 0), np.count_nonzero(change < 0)
-    return bool(min(rises, falls) <= 0.05 * len(change))
-
-
-def find_twins(
+def _find_twins(
     ranked: Sequence[Candidate], blocks: Mapping[str, np.ndarray], kept: Collection[str]
 ) -> list[LeftOut]:
     """Find the candidates that copy one from another column, earlier in `ranked`."""
@@ -88,7 +137,7 @@ def find_twins(
         return []
     sample = _sample(blocks[ranked[0].name].shape[1], _SAMPLE)
     values = np.array([_one_series(each, blocks[each.name][:, sample]) for each in ranked])
-    likeness = np.tril(_squared_correlations(values), -1)
+    likeness = np.tril(squared_correlations(values), -1)
     sources = pd.factorize(np.array([each.source or each.name for each in ranked], object))[0]
     likeness[sources[:, None] == sources] = 0  # lags of a smooth series are alike, but not copies
     left_out = []
@@ -102,7 +151,7 @@ def find_twins(
             twin = ranked[j]
             threshold = _SAME if twin.source is not None else _SAME_AS_TIME
             a, b = (_one_series(one, blocks[one.name]) for one in (each, twin))
-            if _same_order(values[i], values[j], 0.99) and _is_copy(a, b, threshold):
+            if same_order(values[i], values[j], 0.99) and is_copy(a, b, threshold):
                 left_out.append(LeftOut(each.name, f"a copy of {twin.name!r}", twin.name))
                 likeness[:, i] = 0
                 break
@@ -124,47 +173,3 @@ def _one_series(candidate: Candidate, block: np.ndarray) -> np.ndarray:
         return mixed
     codes = pd.factorize(mixed)[0]  # numbered by first appearance, whatever they are called
     return np.where(codes < 0, np.nan, codes * 0.618 % 1)
-
-
-def _squared_correlations(values: np.ndarray) -> np.ndarray:
-    """Correlate each pair of series over the rows that both have."""
-    present = ~np.isnan(values)
-    z = np.where(present, values, 0)
-    mean = z.sum(axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
-    z = (z - mean) * present
-    z = (z / np.maximum(np.abs(z).max(axis=1, keepdims=True), 1e-300)).astype(np.float32)
-    weights = present.astype(np.float32)
-    count, sums = np.maximum(weights @ weights.T, 1), z @ weights.T
-    spread = (z * z) @ weights.T - sums**2 / count
-    return (z @ z.T - sums * sums.T / count) ** 2 / np.maximum(spread * spread.T, 1e-12)
-
-
-def _is_copy(values: np.ndarray, twin: np.ndarray, threshold: float) -> bool:
-    present = ~np.isnan(values)
-    both = present & ~np.isnan(twin)
-    # A twin that covers another period cannot stand in.
-    return both.sum() >= present.sum() / 2 and _correlation(values[both], twin[both]) > threshold
-
-
-def _same_order(a: np.ndarray, b: np.ndarray, threshold: float) -> bool:
-    """Compare ranks, which one flood cannot dominate, also without a shared pile of zeros."""
-    both = ~np.isnan(a + b)
-    if both.sum() < MIN_ROWS / 2:
-        return False
-    a, b = _ranks(a[both]), _ranks(b[both])
-    if _correlation(a, b) <= threshold:
-        return False
-    ranks, counts = np.unique(b, return_counts=True)
-    rest = b != ranks[counts.argmax()]
-    return len(ranks) <= 2 or _correlation(a[rest], b[rest]) > threshold
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - counts / 2)[position]
-
-
-def _correlation(a: np.ndarray, b: np.ndarray) -> float:
-    a, b = a - a.mean(), b - b.mean()
-    scale = np.linalg.norm(a) * np.linalg.norm(b)
-    return float(abs(a @ b) / scale) if scale else 0.0

@@ -4,12 +4,14 @@ import datetime
 import re
 import sys
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ocwprune.data.dates import is_cftime
 from ocwprune.data.limits import check_rows
 from ocwprune.errors import DataError, SettingsError, suggest
 
@@ -123,7 +125,7 @@ def holds_dates(values: pd.Series | pd.Index) -> bool:
 def _is_date(value: Any) -> bool:
     if isinstance(value, str):
         return _ISO_DATE.fullmatch(value) is not None and 1 <= int(value.strip()[5:7]) <= 12
-    return isinstance(value, datetime.date) or type(value).__module__.startswith("cftime")
+    return isinstance(value, datetime.date) or is_cftime(value)
 
 
 def _counts_time(level: pd.Index) -> bool:
@@ -132,67 +134,7 @@ def _counts_time(level: pd.Index) -> bool:
     return level.dtype.kind == "m"
 
 
-def table_with_target(
-    data: Any, target: Any, site: str | None, time: str | None
-) -> tuple[Table, str]:
-    """Return the table, with the target among its columns, and the target's name."""
-    frame = as_frame(data, site, lone_name="y" if target is None else "x0")
-    by_name = target is None or np.isscalar(target) or isinstance(target, tuple)
-    if by_name and (not isinstance(target, tuple) or target in list(frame.columns)):
-        table = split_table(frame, site, time)
-        if target is None and len(table.columns) != 1:
-            raise SettingsError(f"Name the target column. {suggest('', table.columns)}")
-        name = next(iter(table.columns)) if target is None else str(target)
-        if name in (table.site, table.time):
-            raise SettingsError(f"{name!r} holds the sites or the times. Choose another target.")
-        if name not in table.columns:
-            raise DataError(f"The target {name!r} is not a column. {suggest(name, table.columns)}")
-        return table, name
-
-    values = _target_series(target, len(frame))
-    if isinstance(target, pd.Series | pd.DataFrame) and not values.index.equals(frame.index):
-        if isinstance(data, np.ndarray | list):
-            frame = frame.set_axis(values.index)
-        else:
-            values = _aligned(values, frame.index)
-    table = split_table(frame, site, time)
-    name = "y" if values.name is None else str(values.name)
-    namesake = table.columns.get(name)
-    if namesake is None or not namesake.array.equals(values.array):
-        name = unused_name(name, {*table.columns, table.site, table.time})
-    table.columns[name] = values
-    return table, name
-
-
-def _target_series(target: Any, rows: int) -> pd.Series:
-    if not isinstance(target, pd.Series | pd.DataFrame):
-        array = as_array(target, "The target")
-        name = getattr(target, "name", None)
-        target = pd.Series(array, name=name) if array.ndim == 1 else pd.DataFrame(array)
-        if isinstance(target, pd.DataFrame) and target.shape[1] == 1:
-            target = target[0].rename(name)
-    if isinstance(target, pd.DataFrame):
-        if target.shape[1] != 1:
-            raise DataError(f"The target has {target.shape[1]} columns. Pass one at a time.")
-        target = target.iloc[:, 0]
-    if len(target) != rows:
-        raise DataError(
-            f"The target has {len(target):,} values, but the data have {rows:,} rows. "
-            "Pass one value per row, or the name of a column."
-        )
-    return target
-
-
-def _aligned(values: pd.Series, index: pd.Index) -> pd.Series:
-    if not (values.index.is_unique and index.is_unique and index.isin(values.index).all()):
-        raise DataError(
-            "The target's index differs from the table's. Join them into one table, or pass "
-            "target.to_numpy() to pair the rows by position."
-        )
-    return values.reindex(index)
-
-
-def unused_name(name: str, taken: Any) -> str:
+def unused_name(name: str, taken: Container[str | None]) -> str:
     while name in taken:
         name += "_"
     return name

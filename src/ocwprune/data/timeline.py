@@ -1,5 +1,6 @@
 """Where each row lies in time: its site, its order and its step."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -7,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocwprune.data import dates
-from ocwprune.data.columns import read_labels
-from ocwprune.data.dates import DAY, HOUR, MINUTE, SECOND, Times
+from ocwprune.data.calendars import find_calendar, undo_clock_changes
+from ocwprune.data.columns import Column, read_labels
+from ocwprune.data.dates import DAY, HOUR, MINUTE, SECOND, Times, most_common, read_times
 from ocwprune.data.design import Clock
 from ocwprune.data.table import Table
 from ocwprune.errors import DataError
@@ -35,6 +36,11 @@ class Timeline:
         """Whether each row but the first is of the same site as the one before."""
         return self.site[1:] == self.site[:-1]
 
+    def arrange(self, columns: Mapping[str, Column]) -> dict[str, Column]:
+        """Put columns of the user's table in the timeline's order."""
+        order = as_slice(self.order)
+        return {name: replace(each, values=each.values[order]) for name, each in columns.items()}
+
     def sites_of(self, rows: np.ndarray | slice) -> tuple[np.ndarray, tuple[str, ...]]:
         """Return the sites of some rows and their names, leaving out the sites with no such row."""
         if len(self.sites) < 2:
@@ -54,7 +60,7 @@ def build_timeline(table: Table, ordered: bool, expected: Clock | None = None) -
         line.step = _from_each_site(line.step, line)
     if table.times is None or not len(line.order):
         return line
-    times = line.times = dates.read_times(table.times[as_slice(line.order)])
+    times = line.times = read_times(table.times[as_slice(line.order)])
     line.clock = Clock(calendar=times.calendar, utc_offset=times.utc_offset)
     if times.wall is not None:
         first = times.take(times.instant.argmin(keepdims=True))
@@ -109,7 +115,7 @@ def _ascending(line: Timeline, times: Times, table: Table) -> Times:
     line.times = times
     usual = int(np.median(line.inside(np.diff(times.instant))))
     if times.wall is not None and times.utc_offset is None and 0 < usual <= HOUR:
-        steady = dates.undo_clock_changes(times.wall, within, usual)
+        steady = undo_clock_changes(times.wall, within, usual)
         if steady is not times.wall:
             times = replace(times, instant=steady)
             line.notes.append("The times repeat an hour, which was read as a clock change.")
@@ -140,10 +146,11 @@ def _when(line: Timeline, table: Table, row: Any) -> str:
 
 
 def _find_steps(line: Timeline, times: Times, table: Table, expected: Clock | None) -> None:
+    """Count steps by the finest reading of the times that is regular, or say why none is."""
     if not line.within_site.any():
         return
     declared = table.attrs.get("calendar") or (expected.calendar if expected else None)
-    calendar, skipped = _calendar_of(times, line, declared)
+    calendar, skipped = find_calendar(times, line.within_site, declared)
     for unit, ticks in times.readings(skipped):
         if expected and unit != expected.unit:
             continue
@@ -151,11 +158,9 @@ def _find_steps(line: Timeline, times: Times, table: Table, expected: Clock | No
         if (shortest := int(inside.min())) <= 0:
             continue
         size = expected.size if expected else shortest
+        share = np.count_nonzero(inside == size) / len(inside)
         # A table to predict from may be too short for its gaps to be told from its step.
-        usual = np.count_nonzero(inside == size) / len(inside) >= _REGULAR_SHARE or (
-            expected and len(inside) < 3
-        )
-        if not usual:
+        if share < _REGULAR_SHARE and not (expected and len(inside) < 3):
             continue
         elapsed = _from_each_site(ticks, line)
         step = elapsed // size
@@ -176,7 +181,7 @@ def _find_steps(line: Timeline, times: Times, table: Table, expected: Clock | No
 
 def _describe_irregularity(line: Timeline, times: Times, table: Table) -> None:
     exact = np.diff(times.instant)
-    common = _most_common(line.inside(exact))
+    common = most_common(line.inside(exact))
     unit = "count" if times.wall is None else "microsecond"
     line.clock = replace(line.clock, unit="irregular")
     line.irregularity = f"the most common interval is {describe_step(unit, common)}"
@@ -185,35 +190,6 @@ def _describe_irregularity(line: Timeline, times: Times, table: Table) -> None:
             f", and {_when(line, table, odd[0] + 1)} comes "
             f"{describe_step(unit, int(exact[odd[0]]))} after the row before"
         )
-
-
-def _most_common(intervals: np.ndarray) -> int:
-    values, counts = np.unique(intervals[:: 1 + len(intervals) // 10_000], return_counts=True)
-    return int(values[counts.argmax()])
-
-
-def _calendar_of(
-    times: Times, line: Timeline, declared: str | None
-) -> tuple[str, np.ndarray | int]:
-    """Return the calendar that real dates stand in for, and the time that it skips before each."""
-    if times.wall is None or times.months is not None:
-        return times.calendar, 0
-    intervals = np.diff(times.wall)
-    usual = _most_common(line.inside(intervals))
-    if usual >= 28 * DAY:  # months and years are counted, not measured
-        return times.calendar, 0
-    if declared == "360_day":
-        skipped = dates.days_beyond_360(times.wall) * DAY
-        if (line.inside(np.diff(times.wall - skipped)) > 0).all():
-            return declared, skipped
-    at = np.flatnonzero(line.within_site & (intervals == usual + DAY))
-    after = dates.leap_days_before(times.wall[at + 1])
-    passed = np.unique(after[after > dates.leap_days_before(times.wall[at])])
-    if len(passed) > 1 or declared in dates.NO_LEAP:  # one absent leap day may be a gap
-        days = pd.DatetimeIndex(times.wall.astype("M8[us]"))
-        if not ((days.month == 2) & (days.day == 29)).any():
-            return "noleap", dates.leap_days_before(times.wall) * DAY
-    return times.calendar, 0
 
 
 def describe_step(unit: str, size: int) -> str:

@@ -45,6 +45,7 @@ def join_tables(tables: dict[str, pd.DataFrame], site: str | None) -> pd.DataFra
     calendars = {table.attrs.get("calendar") for table in tables.values()}
     if len(calendars) > 1:  # a real 29 February is among the rows, so it counts
         del attrs["calendar"]
+    _refuse_shared_columns(tables, site)
     joined = _join(tables, site)
     joined.attrs = attrs | {"notes": notes}
     return joined
@@ -58,14 +59,12 @@ def _step(path: str, table: pd.DataFrame, site: str | None) -> str:
         raise DataError(f"{path} has no dates to join on. Pass time= to name their column.")
     times = table.index.to_series(index=range(len(table)))
     sites = table[site].to_numpy() if site in table else pd.Series(0, times.index)
-    steps = times.groupby(sites).diff().dropna()
-    if (repeats := steps == pd.Timedelta(0)).any() or (
-        repeats := pd.DataFrame({"time": times, "site": sites}).duplicated()
-    ).any():
+    if (repeats := pd.DataFrame({"time": times, "site": sites}).duplicated()).any():
         raise DataError(
             f"{path} has several rows for {times[repeats.idxmax()]}. Pass site= to name the "
             "column that tells them apart, or remove the repeats."
         )
+    steps = times.groupby(sites).diff().dropna()
     forward = steps > pd.Timedelta(0)
     if (turns := forward != (forward.mean() >= 0.5)).any():
         raise DataError(
@@ -101,7 +100,7 @@ def _align_stamps(tables: dict[str, pd.DataFrame], period: str, notes: list[str]
         table.index = starts.rename(table.index.name)
 
 
-def _join(tables: dict[str, pd.DataFrame], site: str | None) -> pd.DataFrame:
+def _refuse_shared_columns(tables: dict[str, pd.DataFrame], site: str | None) -> None:
     owners: dict[str, str] = {}
     for path, table in tables.items():
         for name in table.columns:
@@ -110,26 +109,29 @@ def _join(tables: dict[str, pd.DataFrame], site: str | None) -> pd.DataFrame:
                     f"{owners[name]} and {path} both have a column {name!r}. Rename one, or pass "
                     f"site={name!r} if it names the site."
                 )
-    joined = None
+
+
+def _join(tables: dict[str, pd.DataFrame], site: str | None) -> pd.DataFrame:
     # Files with sites go first, so that a file without them is repeated for every site.
-    for path, table in sorted(tables.items(), key=lambda item: site not in item[1]):
-        index = table.index.tz_convert("UTC") if table.index.tz else table.index
-        part = table.reset_index(drop=True).assign(**{_TIME: index.as_unit("us")})
-        keys = [site, _TIME] if site in part else [_TIME]
-        if joined is not None and site in part and joined[site].dtype != part[site].dtype:
+    first, *others = sorted(tables, key=lambda path: site not in tables[path])
+    joined = _with_time_column(tables[first])
+    keys = [site, _TIME] if site in joined else [_TIME]
+    for path in others:
+        part = _with_time_column(tables[path])
+        if site in part and joined[site].dtype != part[site].dtype:
             joined[site], part[site] = joined[site].astype("str"), part[site].astype("str")
-        if joined is None:
-            joined = part
-            continue
-        if site in joined and site not in part:
+        elif site in joined and site not in part:
             part = joined[[site]].drop_duplicates().merge(part, how="cross")
-            keys = [site, _TIME]
         merged = joined.merge(part, on=keys, how="outer", sort=True)
         if len(merged) == len(joined) + len(part):
             raise DataError(
-                f"{path}, from {index.min()} to {index.max()}, shares no "
+                f"{path}, from {part[_TIME].min()} to {part[_TIME].max()}, shares no "
                 f"{'site and time' if site else 'time'} with the other files. Check its dates."
             )
         joined = merged
-    assert joined is not None
     return joined.set_index(_TIME).rename_axis("time")
+
+
+def _with_time_column(table: pd.DataFrame) -> pd.DataFrame:
+    times = table.index.tz_convert("UTC") if table.index.tz else table.index
+    return table.reset_index(drop=True).assign(**{_TIME: times.as_unit("us")})

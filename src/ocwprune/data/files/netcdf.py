@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ocwprune.data.files.options import MAX_CELLS, ReadOptions
+from ocwprune.data.dates import is_cftime
+from ocwprune.data.files.options import ReadOptions
+from ocwprune.data.limits import MAX_CELLS, MAX_WIDE_COLUMNS
 from ocwprune.errors import DataError, OcwpruneError, SettingsError, suggest
 
 if TYPE_CHECKING:
     import xarray as xr
-
-MAX_WIDE_COLUMNS = 10_000
 
 
 def read_netcdf(path: Path, options: ReadOptions) -> pd.DataFrame:
@@ -90,7 +90,7 @@ def dataset_to_table(ds: "xr.Dataset", site: str | None = None) -> pd.DataFrame:
 def _holds_times(variable: "xr.Variable") -> bool:
     if variable.dtype.kind != "O" or not variable.size:
         return variable.dtype.kind == "M"
-    return hasattr(variable[(0,) * variable.ndim].to_numpy().item(), "calendar")
+    return is_cftime(variable[(0,) * variable.ndim].to_numpy().item())
 
 
 def _time_variable(ds: "xr.Dataset") -> str | None:

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from ocwprune.data.files.cells import GAP
-from ocwprune.data.files.options import RawTable, ReadOptions
+from ocwprune.data.files.options import ReadOptions
+from ocwprune.data.files.raw import RawTable
 from ocwprune.data.missing import BLANKS
 from ocwprune.errors import DataError
 
@@ -63,11 +64,8 @@ def tidy_column(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Se
 
     if len(spellings) <= 200:
         raw.notes += _lookalikes(name, spellings.dropna().drop_duplicates())
-    if not any(map(_DIGIT.search, spellings.dropna())) or name in (
-        *raw.identifiers,
-        *options.text,
-        options.site,
-    ):
+    stays_text = name in (*raw.identifiers, *options.text, options.site)
+    if stays_text or not any(map(_DIGIT.search, spellings.dropna())):
         return spread(spellings)
     # Cells that the parser has already made numbers of do not follow the file's decimal mark.
     parsed = pd.Series([x if isinstance(x, float) else None for x in levels], dtype=float)

@@ -1,16 +1,13 @@
-"""What the user can say about a file, and what every format's reader hands back."""
+"""What the user can say about a file."""
 
 import codecs
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from typing import Any, Literal, Self
 
 import pandas as pd
 
 from ocwprune.errors import SettingsError, suggest
-
-MAX_FILE_BYTES = 4 * 10**9
-MAX_CELLS = 500_000_000  # for formats whose size on disk says little
 
 
 @dataclass(frozen=True)
@@ -62,14 +59,3 @@ class ReadOptions:
         if self.missing is None:
             return None
         return pd.to_numeric(pd.Series(list(self.missing)), errors="coerce").dropna().tolist()
-
-
-@dataclass
-class RawTable:
-    """A file's cells under their names, before numbers and dates are made sense of."""
-
-    table: pd.DataFrame
-    notes: list[str] = field(default_factory=list)
-    locate: Callable[[int], str] = lambda row: f"row {row + 1}"  # a row's place in the file
-    decimal: str | None = None  # None where nothing in the file shows it
-    identifiers: Sequence[str] = ()  # columns of digits that are not quantities

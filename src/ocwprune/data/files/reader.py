@@ -14,10 +14,12 @@ import pandas as pd
 from ocwprune.data.files.cells import is_filled
 from ocwprune.data.files.netcdf import read_netcdf
 from ocwprune.data.files.numbers import tidy_column
-from ocwprune.data.files.options import MAX_FILE_BYTES, RawTable, ReadOptions
-from ocwprune.data.files.packed import read_parquet, read_spreadsheet
+from ocwprune.data.files.optional_formats import read_parquet, read_spreadsheet
+from ocwprune.data.files.options import ReadOptions
+from ocwprune.data.files.raw import RawTable
 from ocwprune.data.files.text import read_text
-from ocwprune.data.files.time_axis import index_by_time
+from ocwprune.data.files.time_axis import take_times
+from ocwprune.data.limits import MAX_FILE_BYTES
 from ocwprune.data.missing import describe_doubts, doubtful_codes, mask_missing_codes
 from ocwprune.errors import DataError, OcwpruneError, SettingsError, suggest
 
@@ -97,7 +99,7 @@ def _interpret(raw: RawTable, options: ReadOptions) -> pd.DataFrame:
     if raw.table.empty:
         raise DataError("It has no rows. Check that the export is complete.")
     _name_columns(raw)
-    times = index_by_time(raw, options)
+    times = take_times(raw, options)
     table = raw.table
     for name, column in table.items():
         if column.dtype.kind == "O":

@@ -88,9 +88,6 @@ def _split_lines(lines: list[str], separator: str) -> list[Row]:
         if lines[first].count('"') % 2 and re.search(f'(^|{re.escape(separator)})"', lines[first]):
             ahead = lines[first + 1 : first + 6]
             span = next((n for n, line in enumerate(ahead, 2) if line.count('"') % 2), 1)
-        rows += [
-            split_line(
-                " ".join(line.rstrip("\r\n") for line in lines[first : first + span]), separator
-            )
-        ] + [[]] * (span - 1)
+        joined = " ".join(line.rstrip("\r\n") for line in lines[first : first + span])
+        rows += [split_line(joined, separator)] + [[]] * (span - 1)
     return rows

@@ -16,7 +16,8 @@ from ocwprune.data.files.cells import Cell, is_filled
 from ocwprune.data.files.dates import FIXED_WIDTH, parse_fixed_width
 from ocwprune.data.files.layout import Row, header_names, is_comment
 from ocwprune.data.files.numbers import find_decimal, refuse_mixed_marks
-from ocwprune.data.files.options import RawTable, ReadOptions
+from ocwprune.data.files.options import ReadOptions
+from ocwprune.data.files.raw import RawTable
 from ocwprune.data.files.sniffing import ONE_COLUMN, Head, find_footer, sniff_head, split_line
 from ocwprune.data.missing import BLANKS
 from ocwprune.errors import DataError, SettingsError

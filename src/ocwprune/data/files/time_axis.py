@@ -1,4 +1,4 @@
-"""Find the columns that tell a row's time, and make them the index."""
+"""Find the columns that tell a row's time, and read them."""
 
 import calendar
 import re
@@ -7,7 +7,8 @@ import pandas as pd
 
 from ocwprune.data.files.cells import CLOCK, DATE, is_filled
 from ocwprune.data.files.dates import add_clock, add_seconds, from_parts, parse_dates
-from ocwprune.data.files.options import RawTable, ReadOptions
+from ocwprune.data.files.options import ReadOptions
+from ocwprune.data.files.raw import RawTable
 from ocwprune.errors import DataError, SettingsError, suggest
 
 _PARTS = {
@@ -24,7 +25,7 @@ _SURELY_DATE_NAME = re.compile(r"date|date.?time|datum|fecha|timestamp", re.I)
 _MONTHS = {calendar.Month(number).name[:3]: number for number in range(1, 13)}
 
 
-def index_by_time(raw: RawTable, options: ReadOptions) -> pd.Series | None:
+def take_times(raw: RawTable, options: ReadOptions) -> pd.Series | None:
     """Take the time columns out of `raw.table` and return each row's time, if it has one."""
     if options.time is False:
         return None

@@ -10,8 +10,10 @@ from types import ModuleType
 
 import pandas as pd
 
-from ocwprune.data.files.options import MAX_CELLS, RawTable, ReadOptions
+from ocwprune.data.files.options import ReadOptions
+from ocwprune.data.files.raw import RawTable
 from ocwprune.data.files.text import read_text
+from ocwprune.data.limits import MAX_CELLS
 from ocwprune.errors import DataError, SettingsError, suggest
 
 
