@@ -1,15 +1,12 @@
 """One run on built candidates: its threads, its progress and its checkpoint."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import asdict, replace
-from functools import cache
 from pathlib import Path
 
-import joblib
+# ArviZ compares its call stack with every loaded module as it imports. That is quick here, and
+# takes most of a second from deep within the package, after PyMC.
+import arviz_stats  # noqa: F401
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from ocwprune.compiled import on_compiling
 from ocwprune.data.design import Design
@@ -17,7 +14,6 @@ from ocwprune.errors import DataError, SettingsError
 from ocwprune.progress import status_line
 from ocwprune.results import storage
 from ocwprune.results.result import Result
-from ocwprune.sampling.chains import Map
 from ocwprune.selection.controller import run_rounds
 from ocwprune.selection.fitting import Fit
 from ocwprune.selection.problem import Problem
@@ -25,10 +21,9 @@ from ocwprune.selection.quick_fit import QuickFitter
 from ocwprune.selection.rounds import Plan
 from ocwprune.selection.rules import RULES
 from ocwprune.selection.settings import Settings
+from ocwprune.threads import threads
 
 _COMPILING = "Compiling the sampler. This happens once; later runs reuse it."
-_ROWS_AT_ONCE = 200_000  # over all threads, each of which holds a few hundred values a row
-_libraries = cache(ThreadpoolController)
 
 
 def run(
@@ -44,7 +39,7 @@ def run(
     with (
         status_line(progress) as say,
         on_compiling(lambda: say(_COMPILING)),
-        _threads(cores, design.y.size) as map_,
+        threads(cores, design.y.size) as map_,
     ):
         record = storage.Record(
             Problem.scale(design, settings, keep), (), 0, storage.library_versions()
@@ -64,17 +59,6 @@ def run(
             if checkpoint is not None:
                 storage.write_record(record, checkpoint)
     return Result(record)
-
-
-@contextmanager
-def _threads(cores: int | None, rows: int) -> Iterator[Map]:
-    """Yield a parallel `map`. BLAS keeps to one thread, so no sum depends on the core count."""
-    pool = ThreadPoolExecutor(cores or min(joblib.cpu_count(), max(2, _ROWS_AT_ONCE // rows)))
-    try:
-        with _libraries().limit(limits=1, user_api="blas"):
-            yield map if cores == 1 else pool.map
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _resumed(fresh: storage.Record, path: Path, seeded: bool) -> storage.Record:

@@ -26,7 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         # Loading the libraries makes a million lasting objects. Sweeping them for garbage, again
         # and again and then at exit, would take a fifth of a short run.
-        gc.set_threshold(200_000)
+        gc.set_threshold(1_000_000)
         atexit.register(gc.freeze)
     try:
         with _dependable_interrupts():

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ocwprune.compiled import compiled
+
 
 def standardised(values: np.ndarray) -> np.ndarray:
     centred = values - values.mean(axis=-1, keepdims=True)
@@ -18,18 +20,21 @@ def hump(risen: np.ndarray) -> np.ndarray:
     return standardised(risen * risen)
 
 
-def rank_angle(values: np.ndarray) -> np.ndarray:
-    """Return each value's rank as an angle from 0 to pi. Ties share their middle rank."""
+def first_wave(values: np.ndarray) -> np.ndarray:
+    """Return the cosine of each value's rank, as an angle from 0 to pi. Ties share their middle."""
     _, where, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.pi * (np.cumsum(counts) - counts / 2) / values.size)[where]
+    return np.cos(np.pi * (np.cumsum(counts) - counts / 2) / values.size)[where]
 
 
-def waves(angle: np.ndarray, count: int) -> np.ndarray:
-    """Return cos(k angle) for k from 1 to `count`: the k-th has k - 1 turning points."""
-    out = np.ones((max(count, 1) + 1, angle.size))
-    out[1] = np.cos(angle)
+@compiled
+def waves(first: np.ndarray, count: int) -> np.ndarray:
+    """Return the cosines of 1 to `count` times that angle: the k-th has k - 1 turning points."""
+    out = np.empty((max(count, 1) + 1, first.size))
+    for i in range(first.size):
+        out[0, i], out[1, i] = 1.0, first[i]
     for k in range(2, count + 1):
-        out[k] = 2 * out[1] * out[k - 1] - out[k - 2]
+        for i in range(first.size):
+            out[k, i] = 2 * first[i] * out[k - 1, i] - out[k - 2, i]
     return out[1 : count + 1]
 
 

@@ -5,7 +5,7 @@ the function ignores, so an HDI can test it.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,9 +14,11 @@ import numpy as np
 
 from ocwprune.model import basis
 from ocwprune.model.weights import Weights, connection_weight
+from ocwprune.threads import Map
 
 _SHAPE_ROWS = 600  # enough to define a shape; the posterior behind it still rests on every row
 _CELLS = 1 << 16  # values held at once, so that draws by rows by nodes never is
+_SHARES_OF_DRAWS = 4  # fixed, so that rounding does not depend on the number of cores
 _PARTNERS = 8
 _WAVES = 6
 
@@ -54,22 +56,32 @@ class Effects:
         return np.flatnonzero([term.kind == "trend" for term in self.terms])
 
 
-def _batches(draws: Weights, cells_each: int) -> Iterator[Weights]:
-    flat = draws.flat.reshape(-1, draws.flat.shape[-1])
+def _in_batches(
+    measure: Callable[[Weights], np.ndarray], draws: Weights, cells_each: int, map_: Map
+) -> np.ndarray:
+    """Measure a few draws at a time, and join the results along their second axis."""
     size = max(1, _CELLS // max(cells_each, 1))
-    return (draws.like(flat[start : start + size]) for start in range(0, len(flat), size))
+
+    def measure_share(flat: np.ndarray) -> list[np.ndarray]:
+        return [measure(draws.like(flat[at : at + size])) for at in range(0, len(flat), size)]
+
+    shares = np.array_split(draws.flat.reshape(-1, draws.flat.shape[-1]), _SHARES_OF_DRAWS)
+    return np.concatenate([part for own in map_(measure_share, shares) for part in own], axis=1)
 
 
-def mean_slopes(draws: Weights, x: np.ndarray, row_weights: np.ndarray) -> np.ndarray:
+def mean_slopes(
+    draws: Weights, x: np.ndarray, row_weights: np.ndarray, map_: Map = map
+) -> np.ndarray:
     """Return the mean derivative by each input under each of (weightings, rows).
 
     With weights of 1 this is the model's `ecw`. The result is (weightings, draws, inputs).
     """
-    parts = []
-    for batch in _batches(draws, draws.hidden * x.shape[1]):
+
+    def slopes(batch: Weights) -> np.ndarray:
         gains = np.moveaxis(batch.node_gains(x) @ row_weights.T, -1, 0) / x.shape[1]
-        parts.append(connection_weight(batch.input_weights, gains))
-    return np.concatenate(parts, axis=1)
+        return connection_weight(batch.input_weights, gains)
+
+    return _in_batches(slopes, draws, draws.hidden * x.shape[1], map_)
 
 
 def measure_effects(
@@ -79,6 +91,7 @@ def measure_effects(
     output_stretch: np.ndarray,
     switches: dict[int, Sequence[int]],
     shapes: bool = True,
+    map_: Map = map,
 ) -> tuple[Effects, np.ndarray]:
     """Return every term of every column for each draw, and the draws of `ecw`.
 
@@ -89,7 +102,7 @@ def measure_effects(
     above = x > x.min(axis=1, keepdims=True, initial=np.inf)
     piled = [k for k in range(len(x)) if 0 < above[k].mean() < 0.9 and k not in switches]
     counted = np.concatenate([np.ones((1, x.shape[1])), above[piled]])
-    means = mean_slopes(draws, x, np.concatenate([counted, counted * output_stretch]))
+    means = mean_slopes(draws, x, np.concatenate([counted, counted * output_stretch]), map_)
     which, columns = np.zeros(len(x), int), np.arange(len(x))
     which[piled] = 1 + np.arange(len(piled))
     ecw, counted = means[0], counted[which]
@@ -117,13 +130,14 @@ def measure_effects(
     padded = np.zeros((len(x), few.size, max(probe.shape[1] for probe in probes)), np.float32)
     for block, probe in zip(padded, probes, strict=True):
         block[:, : probe.shape[1]] = probe
-    parts = []
-    for batch in _batches(draws, max(len(x) // 4, draws.hidden) * few.size):
+
+    def probed(batch: Weights) -> np.ndarray:
         slopes = batch.input_weights.astype(np.float32) @ batch.node_gains(x).astype(np.float32)
         for column, siblings in switches.items():
             slopes[:, column] = _contrast(batch, x, column, siblings, *ends)
-        parts.append(slopes.swapaxes(0, 1) @ padded)
-    moments = np.concatenate(parts, axis=1)
+        return slopes.swapaxes(0, 1) @ padded
+
+    moments = _in_batches(probed, draws, max(len(x) // 4, draws.hidden) * few.size, map_)
     halves = [
         np.split(moments[k, :, : probe.shape[1]], 2, axis=1) for k, probe in enumerate(probes)
     ]
@@ -150,7 +164,7 @@ def _curves(
     if continuous:
         curves[Term(column, "curvature")] = risen[column]
         count = min(_WAVES, np.unique(x[column]).size - 2)
-        for k, wave in enumerate(basis.waves(basis.rank_angle(x[column]), count)[1:], start=2):
+        for k, wave in enumerate(basis.waves(basis.first_wave(x[column]), count)[1:], start=2):
             curves[Term(column, "higher curvature", f"wave {k}")] = wave
     for other in partners:
         if other != column:

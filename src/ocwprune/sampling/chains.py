@@ -1,8 +1,7 @@
 """Pooled chains on one round's model, run in threads on a log density that is compiled once."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pymc as pm
@@ -12,8 +11,7 @@ from ocwprune.model.weights import WEIGHT_DIMS, Weights
 from ocwprune.sampling.density import LogDensity
 from ocwprune.sampling.metropolis import Chain
 from ocwprune.sampling.optimiser import Optimum, Task
-
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+from ocwprune.threads import Map
 
 _WORK_PER_CALL = 2e9  # multiplications between returns to Python, where Ctrl-C is heard
 _densities: dict[tuple, LogDensity] = {}

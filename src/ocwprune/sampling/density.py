@@ -63,11 +63,7 @@ class LogDensity:
         if data is None:
             data = [each.get_value(borrow=True) for each in self.shared]
         position = np.concatenate([np.ravel(point[name]) for name in moving], dtype=float)
-        values, start = dict(point), 0
-        for name in moving:
-            size = np.size(point[name])
-            values[name] = position[start : start + size].reshape(np.shape(point[name]))
-            start += size
+        values = {**point, **unravelled(position, point, moving)}
         arguments = tuple(
             np.asarray(value, each.dtype, order="K" if each.ndim > 1 else "C")
             for each, value in zip(
@@ -77,3 +73,15 @@ class LogDensity:
             )
         )
         return BoundDensity(self._function, arguments, position)
+
+
+def unravelled(
+    position: np.ndarray, point: Mapping[str, np.ndarray], names: Sequence[str]
+) -> dict[str, np.ndarray]:
+    """Return views of consecutive parts of `position`, shaped like the point's named values."""
+    views, start = {}, 0
+    for name in names:
+        like = np.asarray(point[name])
+        views[name] = position[start : start + like.size].reshape(like.shape)
+        start += like.size
+    return views

@@ -1,7 +1,7 @@
 """Haario, Saksman and Tamminen's (2001) adaptive Metropolis, many iterations per compiled call."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from typing import Any, Self
 
 import numba
@@ -85,15 +85,16 @@ class Chain:
         """Run `draws * thin` iterations. Return every `thin`-th state and the number accepted."""
         out = np.empty((draws, self.position.size))
         state = self.position, self.centre, self.mean, self.scatter, self.factor, self.counters
-        accepted = _loop_for(density.function.signature())(
+        accepted = _loop_for(density.function)(
             density.function, density.arguments, density.position, *state, rng, thin, out
         )
         return out, accepted
 
 
-@cache
-def _loop_for(signature: Any) -> Any:
-    """Compile the loop for a function *type*; for a given function Numba could not cache it."""
+@lru_cache(32)
+def _loop_for(function: Any) -> Any:
+    """Compile the loop for the function's *type*; for the function Numba could not cache it."""
+    signature = function.signature()
     vector, matrix = numba.float64[::1], numba.float64[:, ::1]
     density = numba.types.FunctionType(signature), signature.args[0], vector
     state = vector, vector, vector, matrix, matrix, numba.from_dtype(_COUNTERS)[::1]

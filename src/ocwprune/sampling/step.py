@@ -5,13 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pymc as pm
-from pymc.blocking import DictToArrayBijection, RaveledVars
 from pymc.step_methods.compound import BlockedStep, StepMethodState
 from pymc.step_methods.state import dataclass_state
 from pymc.util import get_random_generator, get_value_vars_from_user_vars
 
 from ocwprune.errors import SettingsError, require_whole
-from ocwprune.sampling.density import BoundDensity, LogDensity
+from ocwprune.sampling.density import BoundDensity, LogDensity, unravelled
 from ocwprune.sampling.metropolis import Chain
 
 
@@ -92,21 +91,20 @@ class AdaptiveMetropolis(BlockedStep):
         self.warm_up, self.tune = tune * self.steps_per_draw, True
 
     def step(self, point: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray], list[dict]]:
-        start = DictToArrayBijection.map({name: point[name] for name in self.var_names})
         if self._bound is None or len(point) > len(self.var_names):  # others may have moved
             self._density = self._density or LogDensity(self.model)
             self._bound = self._density.bind(point, self.var_names)
-        chain = self.chain = self.chain or self._start_chain(start.data)
-        chain.position[:] = start.data
-        draws, accepted = chain.advance(self._bound, self.rng, 1, self.steps_per_draw)
+        position = np.concatenate([point[name] for name in self.var_names], axis=None)
+        chain = self.chain = self.chain or self._start_chain(position)
+        chain.position = position
+        _, accepted = chain.advance(self._bound, self.rng, 1, self.steps_per_draw)
         counters = chain.counters[0]
         stats = {
             "acceptance_rate": accepted / self.steps_per_draw,
             "scaling": np.exp(counters["log_scale"]),
             "model_logp": counters["logp"],
         }
-        moved = RaveledVars(draws[0], start.point_map_info)
-        return DictToArrayBijection.rmap(moved, start_point=point), [stats]
+        return point | unravelled(position.copy(), point, self.var_names), [stats]
 
     def _start_chain(self, position: np.ndarray) -> Chain:
         guess, size = self.initial_covariance, position.size

@@ -47,11 +47,10 @@ class Calendar:
         if not self.is_inferred:
             return False
         values = np.nan_to_num(values)
-        is_smooth = (
-            np.quantile(np.abs(np.diff(values, 2)), 0.8) < 0.02 and np.unique(values).size > 2
-        )
-        left = self.removed_from(values, np.arange(values.size))[0]
-        return bool(is_smooth and np.mean(values == np.median(values)) < 0.3) or left.var() < 0.005
+        is_smooth = np.mean(np.abs(np.diff(values, 2)) < 0.02) >= 0.8
+        if is_smooth and np.unique(values).size > 2 and np.mean(values == np.median(values)) < 0.3:
+            return True
+        return bool(self.removed_from(values, np.arange(values.size))[0].var() < 0.005)
 
     def removed_from(self, residual: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, int]:
         """Return the residual less its cycles and straight trend, and the slow terms spent."""

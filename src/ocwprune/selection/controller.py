@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ocwprune.sampling.chains import Map
 from ocwprune.selection.fitting import Fit
 from ocwprune.selection.problem import Problem
 from ocwprune.selection.rounds import Decision, Plan, Round
+from ocwprune.threads import Map
 
 
 class Rule(ABC):

@@ -12,13 +12,14 @@ from ocwprune.model.errors import ErrorModel
 from ocwprune.model.linear import orthonormal
 from ocwprune.model.network import declare_network
 from ocwprune.sampling import sizing
-from ocwprune.sampling.chains import Chains, Map, iteration_cost, sample_nuts
+from ocwprune.sampling.chains import Chains, iteration_cost, sample_nuts
 from ocwprune.sampling.optimiser import Optimum, evaluate
 from ocwprune.selection import intervals
 from ocwprune.selection.design_effect import DesignEffect
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
 from ocwprune.selection.rounds import Decision, Plan, Round
 from ocwprune.selection.terms import term_table
+from ocwprune.threads import Map
 
 _STORED_DRAWS = 1000  # over all chains
 _MOST_DRAWS = 100_000  # that the paper's intervals rest on
@@ -34,11 +35,11 @@ class Fit:
         self, fitter: QuickFitter, map_: Map, plan: Plan, rng: np.random.Generator
     ) -> None:
         self.problem = problem = fitter.problem
-        self.plan, self.rng, self.settings = plan, rng, problem.settings
+        self.plan, self.rng, self.settings, self.map = plan, rng, problem.settings, map_
         self.columns = problem.design.columns_of(plan.inputs)
         self.as_paper = self.settings.method == "kingston"
         rngs = rng.spawn(self.settings.chains or 4)
-        self.quick, starts = self._starts(fitter, map_, rngs)
+        self.quick, starts = self._starts(fitter, rngs)
         task, best = self.quick.optimum.task, self.quick.weights
         self.model = declare_network(
             task.x, task.y, self.columns, best.hidden, task.architecture, task.whitening
@@ -72,7 +73,7 @@ class Fit:
             )
 
     def _starts(
-        self, fitter: QuickFitter, map_: Map, rngs: list[np.random.Generator]
+        self, fitter: QuickFitter, rngs: list[np.random.Generator]
     ) -> tuple[QuickFit, list[Optimum]]:
         problem, inputs = self.problem, self.plan.inputs
         if self.as_paper:
@@ -88,7 +89,7 @@ class Fit:
             quick = fitter.fit(inputs)
         found = [
             quick.optimum,
-            *map_(lambda r: sizing.independent_optimum(quick.optimum, r), rngs[1:]),
+            *self.map(lambda r: sizing.independent_optimum(quick.optimum, r), rngs[1:]),
         ]
         best = min(found, key=lambda each: each.deviance)
         starts = [each if sizing.is_rival(each, best) else best for each in found]
@@ -131,7 +132,7 @@ class Fit:
         shapes = self.settings.method == "effects" and (
             draws.hidden > 1 or bool(self.plan.evidence)
         )
-        return measure_effects(draws, x, input_stretch, output_stretch, switches, shapes)
+        return measure_effects(draws, x, input_stretch, output_stretch, switches, shapes, self.map)
 
     @property
     def effects(self) -> Effects:

@@ -17,10 +17,10 @@ from ocwprune.model.families import FAMILIES, Family
 from ocwprune.model.network import Architecture
 from ocwprune.sampling.optimiser import Task
 from ocwprune.selection.settings import Settings
+from ocwprune.selection.target_lags import find_target_lags
 
 Unit = tuple[str, ...]  # candidates with one verdict: a group, or just one
 
-_PROBE = 2000  # rows searched for a shifted copy of the target
 # On a target of unit spread, a node of weight 3 flattens out just where the floods are.
 _HEADROOM = 2.0
 
@@ -63,7 +63,7 @@ class Problem:
         if family == "gaussian":
             pilot = (scale.forward(x[training]) for scale, x in zip(scales, design.x, strict=True))
             scale = target_scale(y, settings.transform_of(target, True), pilot)
-            for column in _target_lags(design):
+            for column in find_target_lags(design):
                 scales[column] = scale.standardising(design.x[column, training])
             if not settings.as_published:
                 scale = replace(scale, spread=scale.spread * _HEADROOM)
@@ -130,7 +130,7 @@ class Problem:
     @cached_property
     def target_lags(self) -> dict[int, int]:
         """The columns that hold the target's own past, and their lags."""
-        return _target_lags(self.design)
+        return find_target_lags(self.design)
 
     @cached_property
     def is_series(self) -> bool:
@@ -180,32 +180,3 @@ def _check_transforms(settings: Settings, columns: set[str]) -> None:
             raise SettingsError(
                 f"transform= names {name!r}, which is not in use. {suggest(name, sorted(columns))}"
             )
-
-
-def _target_lags(design: Design) -> dict[int, int]:
-    """Find the target's lags, also those that the user made by shifting it before the call."""
-    lags = {}
-    for each in design.recipe.candidates:
-        column = design.columns[each.columns[0]]
-        if each.kind not in ("value", "sum", "mean") or not design.recipe.ordered:
-            continue
-        if each.source == design.recipe.target:
-            lags[column] = each.lag or 1
-        elif not each.lag and (lag := _lag_of_copy(design.x[column, :_PROBE], design.y[:_PROBE])):
-            lags[column] = lag
-    return lags
-
-
-def _lag_of_copy(values: np.ndarray, y: np.ndarray) -> int:
-    """Return the lag at which `values` repeat `y`, in any units, or 0 if there is none."""
-    steps, changes = np.nan_to_num(np.diff(values)), np.diff(y)
-    size = 2 * changes.size
-    agreement = np.fft.irfft(np.fft.rfft(steps, size) * np.fft.rfft(changes, size).conj())
-    lag = 1 + int(np.argmax(agreement[1 : y.size // 2]))
-    moved = changes[:-lag] != 0
-    ratios = steps[lag:][moved] / changes[:-lag][moved]
-    if ratios.size < 10 or (unit := np.median(ratios)) <= 0:
-        return 0
-    # Gaps spoil some rows. But a series with few distinct steps often matches by chance.
-    needed = 0.6 if np.unique(changes).size > 20 else 0.95
-    return lag if np.mean(np.abs(ratios / unit - 1) < 1e-3) > needed else 0

@@ -7,10 +7,11 @@ import numpy as np
 
 from ocwprune.model import basis
 from ocwprune.model.linear import orthonormal
-from ocwprune.sampling.chains import Map
 from ocwprune.selection.problem import Unit
 from ocwprune.selection.quick_fit import QuickFit
+from ocwprune.selection.review.battery import Families
 from ocwprune.selection.review.panel import MARGIN, Panel
+from ocwprune.threads import Map
 
 _RIVALS = 2
 _TWIN = 0.8  # the share of its variance that makes a pruned input redundant beyond doubt
@@ -78,10 +79,12 @@ class Challenger:
             # gain is far beyond what all its weights could have fitted by chance.
             gain = (fit.optimum.output - reduced.optimum.output)[None]
             handicap = fit.weights.flat.size * np.log(fit.rows.size)
-            p_value = min(p_value, panel.count * tests.test(gain, [(0.01, [0])], handicap=handicap))
+            p_value = min(
+                p_value, panel.count * tests.test(gain, Families.single(0.01), handicap=handicap)
+            )
 
         likeness = self._likeness(unit, pruned, fit.rows)
-        likeliest = [pruned[k] for k in np.argsort(-tests.line_gains(pruned))[:_RIVALS]]
+        likeliest = tests.likeliest(pruned, _RIVALS)
         closest = [u for u in sorted(pruned, key=likeness.__getitem__)[-1:] if likeness[u] > 0.3]
         rivals = {u: panel.count * tests.p_value(u) for u in dict.fromkeys(likeliest + closest)}
         betters = sorted((u for u in rivals if rivals[u] < p_value), key=rivals.__getitem__)

@@ -16,13 +16,12 @@ from ocwprune.model.linear import orthonormal
 from ocwprune.selection.design_effect import DesignEffect
 from ocwprune.selection.problem import Unit
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
+from ocwprune.selection.review.battery import Families, PartnerCurves, battery
 from ocwprune.selection.review.shapes import Shapes
 
 _PARTNERS = 6
 _MOST_CONTROLS = 120
-_WORTH_CHECKING = 0.2  # a p-value above this fails whatever its design effect
-
-Family = tuple[float, Sequence[int]]  # its share of the chance of a false alarm, and its terms
+_HOPELESS = 0.2  # a p-value above this fails whatever its design effect
 
 
 class ScoreTests:
@@ -40,16 +39,16 @@ class ScoreTests:
         )
         self._strongest = np.argsort(-power, kind="stable")
         self._risen = basis.rise(x)
-        partners = self._risen[self._strongest[:_PARTNERS]]
-        self._partners = np.concatenate([partners, basis.hump(partners)])
-        self._partner_waves = np.array(
-            [basis.waves(basis.rank_angle(each), 3)[2] for each in partners]
-        )
-        first, second = np.triu_indices(min(len(partners), 4), 1)
-        self._partner_pairs = partners[first] * partners[second]
-        # An input may act only in some of the network's regimes, or at some levels of its output.
         level = basis.rise(basis.standardised(fit.optimum.output[None]))
-        self._regimes = np.concatenate([level, gains]) if weights.hidden else gains
+        risen = self._risen[self._strongest[:_PARTNERS]]
+        humps = basis.hump(risen)
+        both = np.concatenate([risen, humps])
+        waves = np.reshape([basis.waves(basis.first_wave(each), 3)[2] for each in both], both.shape)
+        first, second = np.triu_indices(min(len(both), 4), 1)
+        partners = PartnerCurves(
+            np.ones_like(level), level, gains, risen, humps, waves, both[first] * both[second]
+        )
+        self._partners = np.concatenate(partners), PartnerCurves(*map(len, partners))
 
         controls = [self._controls(level)]
         if guarded:
@@ -85,7 +84,7 @@ class ScoreTests:
         few = top[:4]
         parts = [x, *(each.humps(rows) for each in kept), top[first] * top[second]]
         if kept:
-            parts.append(basis.waves(basis.rank_angle(level[0]), 6))
+            parts.append(basis.waves(basis.first_wave(level[0]), 6))
         parts += [each[degree] for degree in range(2) for each in bends]
         parts.append((few[:, None] * few**2).reshape(-1, rows.size))
         parts += [each[degree] for degree in range(2, 6) for each in bends]
@@ -93,67 +92,45 @@ class ScoreTests:
 
     def p_value(self, unit: Unit) -> float:
         """Return the unit's p-value, allowing for all its families of terms."""
-        shapes, rows = self.shapes(unit), self.fit.rows
-        terms: list[np.ndarray] = []
+        shapes = self.shapes(unit)
+        terms, families = battery(
+            shapes.curves(self.straight(shapes), self.fit.rows), *self._partners
+        )
+        hopeless = min(_HOPELESS, 2 / max(len(self.problem.free_units), 1))
+        return self.test(terms, families, shapes.is_target_lag, hopeless=hopeless)
 
-        def add(block: np.ndarray) -> list[int]:
-            start = sum(map(len, terms))
-            terms.append(block.reshape(-1, rows.size))
-            return list(range(start, start + len(terms[-1])))
-
-        risen, humps, bends = shapes.risen(rows), shapes.humps(rows), shapes.bends(rows)
-        line = add(self.straight(shapes))
-        curve = line + add(humps)
-        wavy = curve + add(bends[:2])
-        bent = wavy + add(bends[2:])
-        families: list[Family] = [(0.26, curve), (0.07, wavy), (0.05, bent)]
-        families.append((0.01, bent + add(shapes.ripples(rows))))
-        count = len(self._partners) // 2
-        interacts = count and len(line) * count <= 60
-        for hinge in shapes.hinges(rows):
-            # Past a threshold the input may have an effect, or change what the others have.
-            past = add(hinge)
-            families.append((0.02, past))
-            if interacts:
-                families.append((0.035, past + add((hinge > 0) * self._regimes[0])))
-        if interacts:
-            families.append((0.07, line + add(self._regimes[0] * risen)))
-            families.append((0.05, line + add(self._regimes[1:, None] * risen)))
-            for k, partner in enumerate(self._partners):
-                odd = k < count
-                families.append(((0.17 if odd else 0.03) / count, add(partner * risen)))
-                families.append(((0.05 if odd else 0.01) / count, add(partner * humps)))
-            families.append((0.005, add(self._partner_waves[:, None] * bends[0])))
-            families.append((0.005, add(self._partner_pairs[:, None] * risen)))
-        # Few rows could not show a subtle shape anyway, so the line then gets more of alpha.
-        subtle = float(np.interp(rows.size, (60, 300), (0.12, 0.45)))
-        families = [(0.95 - subtle, line), *((share * subtle, own) for share, own in families)]
-        return self.test(np.concatenate(terms), families, shapes.is_target_lag)
-
-    def line_gains(self, units: Sequence[Unit]) -> np.ndarray:
-        """Rank units quickly, by how much of the residual each one's first column explains."""
+    def likeliest(self, units: Sequence[Unit], count: int) -> list[Unit]:
+        """Pick units quickly, by how much of the residual each one's first column explains."""
         first = [self.shapes(unit).positions[0] for unit in units]
         lines = np.nan_to_num(self.problem.x[first].take(self.fit.rows, axis=1), copy=False)
         lines = self.whitening.apply_in_place(lines)
         lengths = np.einsum("ij,ij->i", lines, lines)
         left = lengths - ((lines @ self.basis.T) ** 2).sum(axis=1)
-        return (lines @ self.residual) ** 2 / (left + 1e-6 * lengths + 1e-300)
+        gains = (lines @ self.residual) ** 2 / (left + 1e-6 * lengths + 1e-300)
+        return [units[k] for k in np.argsort(-gains)[:count]]
 
     def straight(self, shapes: Shapes) -> np.ndarray:
         """Return a unit's columns, with gaps filled from the kept inputs so as to say nothing."""
         values = shapes.straight(self.fit.rows)
         if (gaps := np.isnan(values).any(axis=0)).any():
-            known = np.concatenate([self.fit.optimum.task.x, np.ones((1, gaps.size))])
-            fitted = np.linalg.lstsq(known[:, ~gaps].T, values[:, ~gaps].T, rcond=1e-8)[0]
-            values[:, gaps] = fitted.T @ known[:, gaps]
+            known, gram = self._known
+            values[:, gaps], missed = 0.0, known[:, gaps]
+            fitted = np.linalg.lstsq(gram - missed @ missed.T, known @ values.T, rcond=1e-12)[0]
+            values[:, gaps] = fitted.T @ missed
         return values
+
+    @cached_property
+    def _known(self) -> tuple[np.ndarray, np.ndarray]:
+        known = np.concatenate([self.fit.optimum.task.x, np.ones((1, self.fit.rows.size))])
+        return known, known @ known.T
 
     def test(
         self,
         terms: np.ndarray,
-        families: Sequence[Family],
+        families: Families,
         target_lag: bool = False,
         handicap: float = 0.0,
+        hopeless: float = _HOPELESS,
     ) -> float:
         """Return the least p-value over its share, among F tests of families of `terms`.
 
@@ -162,19 +139,16 @@ class ScoreTests:
         """
         terms = self.whitening.apply_in_place(terms)
         overlap, gram = terms @ self.basis.T, terms @ terms.T
-        members = np.zeros((len(families), len(terms)), bool)
-        for row, (_, own) in zip(members, families, strict=True):
-            row[own] = True
+        shares, members = families
         scores = terms @ self.residual
         solved, sizes = _solve(gram - overlap @ overlap.T, scores, np.diag(gram) * 1e-7, members)
         gains, left = solved @ scores, self.freedom - sizes
-        variances = np.ones(len(families))
+        variances = np.ones(shares.size)
         if self.fit.optimum.task.gaussian:
             # The floor stops rounding error from passing for signal in noise-free data.
             variances = np.maximum(
                 (self.residual @ self.residual - gains) / np.maximum(left, 1), 1e-4
             )
-        shares = np.array([share for share, _ in families])
         usable = np.flatnonzero((sizes > 0) & (left >= 5) & (gains > 0))
         ratios = gains / variances / np.maximum(sizes, 1)
         plain = special.fdtrc(sizes[usable], left[usable], ratios[usable]) / shares[usable]
@@ -182,7 +156,7 @@ class ScoreTests:
         best = 1.0
         for position in np.argsort(plain, kind="stable"):
             k = usable[position]
-            if plain[position] > min(best, _WORTH_CHECKING):
+            if plain[position] > min(best, hopeless):
                 return min(best, float(plain[position]))
             direction = (solved[k] @ terms - (solved[k] @ overlap) @ self.basis) / np.sqrt(gains[k])
             residual = self.residual - direction * np.sqrt(gains[k])

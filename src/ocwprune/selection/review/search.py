@@ -7,7 +7,6 @@ import numpy as np
 from scipy import special
 
 from ocwprune.data.limits import MIN_ROWS
-from ocwprune.sampling.chains import Map
 from ocwprune.sampling.optimiser import optimise
 from ocwprune.selection.problem import Unit
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
@@ -16,8 +15,12 @@ from ocwprune.selection.review.panel import MARGIN, Panel
 from ocwprune.selection.review.score import ScoreTests
 from ocwprune.selection.review.teams import best_team
 from ocwprune.selection.rounds import Evidence
+from ocwprune.threads import Map
 
 _MOST_LINEAR_COLUMNS = 300  # elimination costs the cube of this
+_CROWDED = 10  # inputs, among which there are sure to be close calls
+_WIDE = 50  # pruned units, past which testing them all for each admission is most of the work
+_SHORTLIST = 3  # pruned units by each of two rankings
 
 
 class Review:
@@ -32,24 +35,32 @@ class Review:
         """Build a set up from the forced inputs. No draws are involved, and so no seed."""
         return self.settle(self.fitter.fit(self.problem.forced))
 
-    def steadied(self, fit: QuickFit, evidence: Evidence) -> tuple[QuickFit, Evidence]:
-        """Where close calls leave several good sets, look at those that no seed led to."""
-        close = (
-            self.alpha / MARGIN**3 < p < self.alpha * MARGIN for p in evidence.p_values.values()
+    def of_survivors(self, fit: QuickFit) -> tuple[QuickFit, Evidence]:
+        """Settle a fit. Among several good sets, prefer one that no seed led to."""
+        settled = self.settle(fit) if len(fit.inputs) < _CROWDED else None
+        if settled and not self._has_close_calls(*settled):
+            return settled
+        best = self.from_scratch()
+        # Settling a crowded fit is slow, and is only worth it if the fit knows something more.
+        both = self.problem.ordered(fit.inputs + best[0].inputs)
+        rival = (
+            settled[0]
+            if settled
+            else self.fitter.refit(fit, next(self._affordable(both), fit.inputs))
         )
-        if not (fit.inputs and any(close)):
-            return fit, evidence
-        built, built_evidence = self.from_scratch()
         # The margin is more than optima of one set differ by on real data.
-        if self._advantage(fit, built) < 4 + fit.rows.size / 40:
-            fit, evidence = built, built_evidence
-        if fit.weights.hidden <= 2 and not set(inputs := self._linear_choice(fit)) <= set(
-            fit.inputs
-        ):
-            linear, linear_evidence = self.settle(self.fitter.fit(inputs))
-            if self._advantage(linear, fit) > 0:
-                return linear, linear_evidence
-        return fit, evidence
+        if self._advantage(rival, best[0]) >= 4 + rival.rows.size / 40:
+            best = settled or self.settle(rival)
+        fit = best[0]
+        inputs = self._linear_choice(fit) if fit.weights.hidden <= 2 else ()
+        if set(inputs) <= set(fit.inputs):
+            return best
+        linear = self.settle(self.fitter.fit(inputs))
+        return linear if self._advantage(linear[0], fit) > 0 else best
+
+    def _has_close_calls(self, fit: QuickFit, evidence: Evidence) -> bool:
+        low, high = self.alpha / MARGIN**3, self.alpha * MARGIN
+        return bool(fit.inputs) and any(low < p < high for p in evidence.p_values.values())
 
     @property
     def _price(self) -> float:
@@ -97,41 +108,52 @@ class Review:
     def settle(self, fit: QuickFit) -> tuple[QuickFit, Evidence]:
         """Return a fit whose inputs all pass, and which no pruned input improves."""
         seen, challenger = {fit.inputs}, Challenger(self.panel, self.map)
+        outside: dict[Unit, float] = {}
         while True:
             tests = self.panel.tests(fit)
-            outside = self._test_pruned(fit, tests)
-            moves = self._readmissions(fit, tests, outside)
-            inputs = next((each for each in moves if each not in seen), None)
+            pruned = [unit for unit in self.problem.free_units if unit[0] not in fit.inputs]
+            # A clear case among the likeliest spares testing all the rest.
+            likeliest = self._tested(_shortlist(tests, pruned, outside), fit, tests)
+            inputs = _first_new(self._admissions(fit, likeliest, self.alpha / MARGIN**3), seen)
+            if inputs is None:
+                rest = self._tested([unit for unit in pruned if unit not in likeliest], fit, tests)
+                outside = dict(sorted((likeliest | rest).items(), key=lambda each: each[1]))
+                inputs = _first_new(self._readmissions(fit, tests, outside), seen)
+            else:
+                outside |= likeliest
             if inputs is None:
                 challenges = challenger.until_one_fails(fit, list(outside))
                 worst = max(challenges, key=lambda each: each.p_value, default=None)
                 if worst and worst.p_value > self.alpha:
                     inputs = self.problem.without(fit.inputs, [worst.unit])
                 else:
-                    swaps = self._swaps(fit, challenges)
-                    inputs = next((each for each in swaps if each not in seen), None)
+                    inputs = _first_new(self._swaps(fit, challenges), seen)
             if inputs is None:
                 return fit, self._evidence(fit, outside, challenges)
             seen.add(inputs)
             fit = self.fitter.refit(fit, inputs)
 
-    def _test_pruned(self, fit: QuickFit, tests: ScoreTests) -> dict[Unit, float]:
-        """Return each pruned unit's p-value, the least first."""
-        pruned = [unit for unit in self.problem.free_units if unit[0] not in fit.inputs]
+    def _tested(self, units: list[Unit], fit: QuickFit, tests: ScoreTests) -> dict[Unit, float]:
+        """Return the p-value of each of these pruned units."""
         clocks = self.panel.clocks
-        bare = tests if clocks.isdisjoint(pruned) else self.panel.tests(fit, guarded=False)
+        bare = tests if clocks.isdisjoint(units) else self.panel.tests(fit, guarded=False)
 
         def test(unit: Unit) -> float:
             return self.count * (bare if unit in clocks else tests).p_value(unit)
 
-        return dict(sorted(zip(pruned, self.map(test, pruned), strict=True), key=lambda x: x[1]))
+        return dict(zip(units, self.map(test, units), strict=True))
+
+    def _admissions(
+        self, fit: QuickFit, p_values: dict[Unit, float], limit: float
+    ) -> Iterator[tuple[str, ...]]:
+        for unit in sorted(p_values, key=p_values.__getitem__):
+            if p_values[unit] < limit:
+                yield from self._affordable(fit.inputs + unit)
 
     def _readmissions(
         self, fit: QuickFit, tests: ScoreTests, outside: dict[Unit, float]
     ) -> Iterator[tuple[str, ...]]:
-        for unit, p_value in outside.items():
-            if p_value < self.alpha:
-                yield from self._affordable(fit.inputs + unit)
+        yield from self._admissions(fit, outside, self.alpha)
         p_value, team = best_team(tests, list(outside))
         if p_value < self.alpha:
             yield from self._affordable(sum(team, fit.inputs))
@@ -164,3 +186,15 @@ class Review:
             p_values={name: min(float(p), 1.0) for unit, p in p_values.items() for name in unit},
             stand_ins={name: kept for _, other, kept in stand_ins for name in other},
         )
+
+
+def _shortlist(tests: ScoreTests, pruned: list[Unit], before: dict[Unit, float]) -> list[Unit]:
+    """Return the units that did best when last tested, and those whose lines do best now."""
+    if not before or len(pruned) <= _WIDE:
+        return []
+    earlier = sorted(pruned, key=lambda unit: before.get(unit, 1.0))[:_SHORTLIST]
+    return list(dict.fromkeys(earlier + tests.likeliest(pruned, _SHORTLIST)))
+
+
+def _first_new(moves: Iterator[tuple[str, ...]], seen: set) -> tuple[str, ...] | None:
+    return next((inputs for inputs in moves if inputs not in seen), None)

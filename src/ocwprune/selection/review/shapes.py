@@ -1,6 +1,7 @@
 """The curves by which a unit could matter, whether or not it is in the network."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,8 +10,20 @@ from ocwprune.selection.problem import Problem, Unit
 
 DEGREES = 8
 _FINEST = 20
-_THRESHOLDS = np.array([0.12, 0.3, 0.7, 0.88])  # quantiles, each looking out to its own tail
-_SIDES = np.sign(_THRESHOLDS - 0.5)[:, None, None]
+THRESHOLDS = np.array([0.12, 0.3, 0.7, 0.88])  # quantiles, each looking out to its own tail
+_SIDES = np.sign(THRESHOLDS - 0.5)[:, None, None]
+
+
+class OwnCurves[T](NamedTuple):
+    """Each part is (curves, rows), or its size or positions."""
+
+    line: T
+    risen: T
+    humps: T
+    bends: T  # by degree, from 3 up
+    ripples: T  # finer than the bends, where there are rows enough to show them
+    hinges: T  # by threshold: how far each row lies past it
+    steps: T  # and whether it does
 
 
 class Shapes:
@@ -38,8 +51,8 @@ class Shapes:
         return basis.rise(np.nan_to_num(self._problem.x[self.positions]))
 
     @cached_property
-    def _angles(self) -> list[np.ndarray]:
-        return [basis.rank_angle(self._risen[column]) for column in self._smooth]
+    def _first_waves(self) -> list[np.ndarray]:
+        return [basis.first_wave(self._risen[column]) for column in self._smooth]
 
     @cached_property
     def is_site_level(self) -> bool:
@@ -55,24 +68,23 @@ class Shapes:
         second = [basis.harmonics(phase[rows], 2)[2:] for phase in self._phases]
         return np.concatenate([basis.hump(self.risen(rows)[self._smooth]), *second])
 
-    def ripples(self, rows: np.ndarray) -> np.ndarray:
-        """Return curves finer than the bends, where there are rows enough to show them."""
-        degree = min(_FINEST, rows.size // 15)
-        parts = [basis.waves(angle[rows], degree)[DEGREES:] for angle in self._angles[:1]]
-        return np.concatenate([np.empty((0, rows.size)), *parts])
-
-    def hinges(self, rows: np.ndarray) -> np.ndarray:
-        """Return how far each row lies past each threshold, as (thresholds, curves, rows)."""
-        past = _SIDES * (self.risen(rows)[self._smooth] - self._thresholds)
-        return np.maximum(past, 0)
+    def curves(self, line: np.ndarray, rows: np.ndarray) -> OwnCurves[np.ndarray]:
+        """Return every curve, given the columns themselves with their gaps filled."""
+        risen, finest = self.risen(rows), min(_FINEST, rows.size // 15)
+        ripples = basis.waves(self._first_waves[0][rows], finest) if self._smooth else line[:0]
+        past = (_SIDES * (risen[self._smooth] - self._thresholds)).reshape(-1, rows.size)
+        bends = self.bends(rows).reshape(-1, rows.size)
+        return OwnCurves(
+            line, risen, self.humps(rows), bends, ripples[DEGREES:], np.maximum(past, 0), past > 0
+        )
 
     @cached_property
     def _thresholds(self) -> np.ndarray:
-        return np.quantile(self._risen, _THRESHOLDS, axis=1)[:, self._smooth, None]
+        return np.quantile(self._risen, THRESHOLDS, axis=1)[:, self._smooth, None]
 
     def bends(self, rows: np.ndarray, degree: int = DEGREES) -> np.ndarray:
         """Return the curves of each degree from 3 up, as (degrees, curves, rows)."""
-        parts = [basis.waves(angle[rows], degree)[2:, None] for angle in self._angles]
+        parts = [basis.waves(first[rows], degree)[2:, None] for first in self._first_waves]
         for phase in self._phases:
             parts.append(basis.harmonics(phase[rows], degree).reshape(degree, 2, -1)[2:])
         return np.concatenate([np.empty((degree - 2, 0, rows.size)), *parts], axis=1)

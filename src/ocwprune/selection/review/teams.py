@@ -8,6 +8,7 @@ import numpy as np
 from ocwprune.model import basis
 from ocwprune.model.whitening import whiten_transposed
 from ocwprune.selection.problem import Unit
+from ocwprune.selection.review.battery import Families
 from ocwprune.selection.review.score import ScoreTests
 
 _DIFFERENCE_SHARE, _TRIPLE_SHARE = 0.007, 0.003  # of alpha; the products have their own below
@@ -44,7 +45,7 @@ def best_team(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Un
         scores = (one * pull) @ other.T
         first, second = _largest(scores**2 / ((one * pull) ** 2 @ (other**2).T + 1e-300))
         product = (one[first] * other[second])[None]
-        found.append((tests.test(product, [(share / pairs, [0])]), first, second))
+        found.append((tests.test(product, Families.single(share / pairs)), first, second))
 
     # A kept input may be a noisy copy of a product, which hides it from the screen above.
     lines = np.concatenate([tests.straight(each) for each in shapes])
@@ -53,7 +54,7 @@ def best_team(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Un
         products = lines[ones] * lines[others]
         best = np.argmax(np.abs(_cleared(tests, products) @ tests.residual))
         found.append(
-            (tests.test(products[[best]], [(0.01 / pairs, [0])]), ones[best], others[best])
+            (tests.test(products[[best]], Families.single(0.01 / pairs)), ones[best], others[best])
         )
 
     # Two close inputs whose difference matters each look like noise without the other.
@@ -64,14 +65,16 @@ def best_team(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Un
     if eligible.any():
         first, second = _largest(joint * eligible)
         share = _DIFFERENCE_SHARE / eligible.sum()
-        found.append((tests.test(lines[[first, second]], [(share, [0, 1])]), first, second))
+        found.append((tests.test(lines[[first, second]], Families.single(share, 2)), first, second))
     few = risen[: int((_TRIPLE_WORK / rows.size) ** (1 / 3))]
     if (count := len(few)) > 2:
         cube = np.array([np.abs((few * (pull * each)) @ few.T) for each in few])
         i, j, k = np.indices(cube.shape)
         triple = np.unravel_index(np.argmax(cube * ((i < j) & (j < k))), cube.shape)
         share = _TRIPLE_SHARE / math.comb(count, 3)
-        found.append((tests.test(few[list(triple)].prod(axis=0)[None], [(share, [0])]), *triple))
+        found.append(
+            (tests.test(few[list(triple)].prod(axis=0)[None], Families.single(share)), *triple)
+        )
     p_value, *members = min(found)
     return p_value, tuple(units[member] for member in members)
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from ocwprune.data.limits import MIN_ROWS
-from ocwprune.sampling.chains import Map
 from ocwprune.selection import intervals
 from ocwprune.selection.controller import Rule
 from ocwprune.selection.fitting import Fit
@@ -15,6 +14,7 @@ from ocwprune.selection.quick_fit import QuickFit, QuickFitter
 from ocwprune.selection.review.panel import MARGIN
 from ocwprune.selection.review.search import Review
 from ocwprune.selection.rounds import Decision, Evidence, Plan, Round
+from ocwprune.threads import Map
 
 # A random walk slows with the square of the weights, so the first network is kept small.
 _FIRST_COLUMNS = 64
@@ -125,7 +125,7 @@ class EffectsRule(Rule):
         survivors = self.problem.without(
             inputs, self._jointly_safe(fit, self.problem.units_in(inputs))
         )
-        settled, evidence = self.review.steadied(*self.review.settle(self._refit(fit, survivors)))
+        settled, evidence = self.review.of_survivors(self._refit(fit, survivors))
         reasons = {
             name: "a refit does as well without it" if name in survivors else self.holds_zero
             for name in inputs
