@@ -62,10 +62,10 @@ class Review:
         low, high = self.alpha / MARGIN**3, self.alpha * MARGIN
         return bool(fit.inputs) and any(low < p < high for p in evidence.p_values.values())
 
-    @property
-    def _price(self) -> float:
-        """About the deviance that an input must gain to pass."""
-        return float(special.chdtri(1, self.alpha / self.count))
+    def _price(self, inputs: int = 1) -> float:
+        """Return about the deviance that so many inputs must gain together, among all such sets."""
+        sets = special.comb(self.count, min(inputs, (self.count + 1) // 2))
+        return float(special.chdtri(inputs, self.alpha / sets)) if inputs else 0.0
 
     def _advantage(self, fit: QuickFit, other: QuickFit) -> float:
         """Return how much lower the first fit's penalised deviance is, on equal terms."""
@@ -74,11 +74,11 @@ class Review:
             return 0.0
         second = self.fitter.fit(other.inputs, other.weights, rows=rows, most_nodes=None).optimum
         task = replace(self.problem.task(fit.inputs, rows), whitening=second.task.whitening)
-        costs = [
-            each.deviance + (self._price - 2) * len(each.task.x) + 2 * each.weights.flat.size
-            for each in (optimise(task, fit.weights), second)
-        ]
-        return costs[1] - costs[0]
+        first, extra = optimise(task, fit.weights), len(task.x) - len(second.task.x)
+        # An input's first weight is paid for in its price, and every other weight as Akaike would.
+        weights = first.weights.flat.size - second.weights.flat.size - extra
+        price = np.sign(extra) * self._price(abs(extra)) + 2 * weights
+        return second.deviance - first.deviance - price
 
     def _linear_choice(self, fit: QuickFit) -> tuple[str, ...]:
         """Eliminate backwards in a linear model, which finds sets that only work as a whole."""
@@ -92,7 +92,7 @@ class Review:
         left = list(range(len(x)))
         while left:
             partial = precision[left, -1] ** 2 / precision[left, left] / precision[-1, -1]
-            if fit.rows.size * partial.min() > self._price * (1 - partial.min()):
+            if fit.rows.size * partial.min() > self._price() * (1 - partial.min()):
                 break
             gone = left.pop(int(np.argmin(partial)))
             precision = (
