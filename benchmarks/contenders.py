@@ -12,7 +12,8 @@ from sklearn.preprocessing import scale
 
 import ocwprune as op
 from ocwprune.data.design import CALENDAR_KINDS
-from ocwprune.data.prepare import DataOptions, prepare
+from ocwprune.data.options import DataOptions
+from ocwprune.data.prepare import prepare
 
 
 def lasso(x, y, seed, cores):

@@ -11,7 +11,8 @@ from joblib import Parallel, delayed
 import ocwprune as op
 from benchmarks.problems.parts import red
 from benchmarks.records import RECORDS
-from ocwprune.data.prepare import DataOptions, prepare
+from ocwprune.data.options import DataOptions
+from ocwprune.data.prepare import prepare
 from ocwprune.results.skill import skill
 
 PLANTED = {"white", "red", "skewed"}

@@ -4,13 +4,14 @@ import zlib
 
 import numpy as np
 
-from benchmarks.problems import classic, field, nulls, outcomes, unseen
+from benchmarks.problems import classic, dependent, field, nulls, outcomes, unseen
 from benchmarks.problems.parts import Case
 
 SUITES = {
     "classic": classic.PROBLEMS,
     "field": field.PROBLEMS,
     "unseen": unseen.PROBLEMS,
+    "dependent": dependent.PROBLEMS,
     "nulls": nulls.PROBLEMS,
     "outcomes": outcomes.PROBLEMS,
 }

@@ -138,6 +138,7 @@ def _rows_of(design: Design, rows: np.ndarray) -> Design:
         x=design.x.compress(rows, axis=1),
         y=design.y[rows],
         step=design.step[rows],
+        moment=design.moment[rows],
         site=site,
         sites=tuple(design.sites[each] for each in used),
         index=design.index[rows],

@@ -37,3 +37,11 @@ def test_floods_come_within_the_networks_reach():
 def test_a_hump_with_even_noise_is_left_as_it_is():
     x, noise = np.random.default_rng(0).uniform(-2, 2, (2, 500))
     assert target_scale(x**2 + 0.1 * noise, "auto", [x]).kind == "none"
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_spikes_on_both_sides_leave_the_ordinary_readings_apart(seed):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=600) + (rng.random(600) < 0.03) * rng.normal(0, 60, 600)
+    low, high = np.quantile(input_scale(values, "auto").forward(values), [0.1, 0.9])
+    assert high - low > 1

@@ -183,3 +183,9 @@ def test_arrow_timestamps():
     pytest.importorskip("pyarrow")
     times = pd.Index(pd.array(LOCAL_HOURS, dtype="timestamp[us, tz=Europe/Berlin][pyarrow]"))
     assert_array_equal(design(record(times)).step, np.arange(len(times)))
+
+
+def test_an_irregular_record_starts_afresh_after_a_long_pause():
+    hours = np.cumsum(np.r_[np.tile([20, 27, 31], 10), 900, np.tile([20, 27, 31], 10)])
+    made = design(record(pd.Timestamp("2020") + pd.to_timedelta(hours, "h")), lags=None)
+    assert np.flatnonzero(np.diff(made.step) != 1).tolist() == [29]

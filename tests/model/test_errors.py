@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.problems.parts import red
-from ocwprune.model.errors import ErrorModel, Rows, detect_errors
+from ocwprune.model.errors import ErrorModel, detect_errors
+from ocwprune.model.rows import Grouping, Rows
 
 ROWS = 2000
 UNBROKEN = Rows(np.arange(ROWS), np.zeros(ROWS, int))
@@ -31,9 +32,10 @@ def test_red_errors_come_out_white(rng):
 
 
 def test_autocorrelation_stops_at_gaps_and_sites(rng):
-    rows = Rows(np.r_[0:500, 501:1001, 1001:2001], np.repeat([0, 1], 1000))
-    _, whitening = detect(red(rng, ROWS, 0.8), np.zeros(ROWS), rows)
-    matrix = whitening._replace(site_shrinkage=np.empty(0)).apply(np.eye(ROWS)).T
+    site = np.repeat([0, 1], 1000)
+    rows = Rows(np.r_[0:500, 501:1001, 1001:2001], site, (Grouping("site", site),))
+    _, whitening = detect(red(rng, ROWS, 0.8) + site, np.zeros(ROWS), rows)
+    matrix = whitening._replace(groups=whitening.groups[:0]).apply(np.eye(ROWS)).T
     assert matrix[499, 498] != 0
     assert not matrix[500:, :500].any() and not matrix[1000:, :1000].any()
     assert whitening.log_determinant() == pytest.approx(
@@ -58,9 +60,12 @@ def test_outliers_lose_weight_but_floods_do_not(rng):
     assert weights[-5] == pytest.approx(weights[-6], rel=0.1)
 
 
-def test_site_effects_are_sized(rng):
-    rows = Rows(np.tile(np.arange(20), 100), np.repeat(np.arange(100), 20))
-    residual = rng.normal(size=ROWS) + 2 * rng.normal(size=100)[rows.site]
-    assert detect(residual, np.zeros(ROWS), rows, serial=False)[0].site_variance == pytest.approx(
-        4, rel=0.35
-    )
+def test_the_effects_of_sites_and_of_dates_are_sized_and_removed(rng):
+    step, site = np.tile(np.arange(50), 40), np.repeat(np.arange(40), 50)
+    rows = Rows(step, site, (Grouping("site", site), Grouping("date", step)))
+    by_site, by_date = 2 * rng.normal(size=40), rng.normal(size=50)
+    residual = rng.normal(size=ROWS) + by_site[site] + by_date[step]
+    errors, whitening = detect(residual, np.zeros(ROWS), rows, serial=False)
+    assert errors.site_variance == pytest.approx(by_site.var(), rel=0.2)
+    assert errors.date_variance == pytest.approx(by_date.var(), rel=0.2)
+    assert whitening.apply(residual).std() == pytest.approx(1, abs=0.06)

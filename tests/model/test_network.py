@@ -9,9 +9,10 @@ from scipy import special, stats
 
 import ocwprune as op
 from ocwprune.model.effects import mean_slopes
-from ocwprune.model.errors import Rows, detect_errors
+from ocwprune.model.errors import detect_errors
 from ocwprune.model.families import FAMILIES
 from ocwprune.model.ops import HiddenLayer, NetworkOutput, Whiten
+from ocwprune.model.rows import Grouping, Rows
 from ocwprune.model.weights import WEIGHT_DIMS, Weights
 
 RNG = np.random.default_rng(3)
@@ -47,10 +48,12 @@ def test_the_operations_have_the_right_gradients(logistic):
 
 def test_whitening_has_the_right_gradient():
     rng = np.random.default_rng(0)
-    rows = Rows(np.r_[0:50, 55:105, 0:100], np.repeat([0, 1], 100))
-    residual = np.convolve(rng.normal(size=209), np.ones(10), "valid") + 5 * rows.site
+    step, site = np.r_[0:50, 55:105, 0:100], np.repeat([0, 1], 100)
+    rows = Rows(step, site, (Grouping("site", site), Grouping.by("date", step)))
+    residual = np.convolve(rng.normal(size=209), np.ones(10), "valid") + 5 * site
+    residual += 2 * rng.normal(size=105)[step]
     _, whitening = detect_errors(residual, residual * 0, rows, serial=True)
-    assert len(whitening.filters) > 1 and whitening.site_shrinkage.all()
+    assert len(whitening.filters) > 1 and len(whitening.groups) == 2
     verify_grad(lambda values: Whiten()(values, *whitening), [residual], rng=rng, mode="NUMBA")
 
 

@@ -92,6 +92,7 @@ class Design:
     y: np.ndarray  # (rows,), finite
     step: np.ndarray  # (rows,) int64: neighbours in time differ by 1
     site: np.ndarray  # (rows,) int64 index into `sites`; all 0 without sites
+    moment: np.ndarray  # (rows,) int64: equal for rows of the same time
     sites: tuple[str, ...]
     index: pd.Index  # the rows' labels in the user's table
     left_out: tuple[LeftOut, ...] = ()

@@ -65,6 +65,7 @@ def prepare(data: Any, target: Any = None, options: DataOptions | None = None) -
         y,
         step=line.step[used],
         site=site,
+        moment=(line.order if line.times is None else line.times.instant)[used],
         sites=sites,
         index=table.index[as_slice(line.order[used])],
         left_out=tuple(findings.left_out),

@@ -147,10 +147,12 @@ def _ladder(values: np.ndarray) -> list[Scale]:
         return [plain]
     direction = float(np.sign(skewness))
     height = direction * values - (direction * values).min()
-    low, middle, high = np.quantile(height, [0.02, 0.5, 0.98])
+    low, tenth, middle, ninth, high = np.quantile(height, [0.02, 0.1, 0.5, 0.9, 0.98])
     positive = height[height > 0]
     if np.ptp(positive) == 0 or high - middle < 1.3 * (middle - low):
         return [plain]  # two-valued, or skewed only by a few strays
+    if middle > 3 * (ninth - tenth) > 0:
+        return [plain]  # strays on the short side as well, where a logarithm would be anchored
     anchor = float(values.min() if direction > 0 else values.max())
     typical = float(np.median(positive))
     # A strong logarithm would open a gulf between many tied zeros and the smallest flows.

@@ -16,6 +16,7 @@ from ocwprune.data.table import Table
 from ocwprune.errors import DataError
 
 _REGULAR_SHARE = 0.2  # of the intervals must be one step; the others are gaps
+_LONG_PAUSE = 4  # median intervals, after which an irregular record starts afresh
 
 
 @dataclass
@@ -184,6 +185,8 @@ def _describe_irregularity(line: Timeline, times: Times, table: Table) -> None:
     common = most_common(line.inside(exact))
     unit = "count" if times.wall is None else "microsecond"
     line.clock = replace(line.clock, unit="irregular")
+    pauses = exact > _LONG_PAUSE * np.median(line.inside(exact))
+    line.step = _from_each_site(np.r_[0, np.cumsum(1 + pauses)], line)
     line.irregularity = f"the most common interval is {describe_step(unit, common)}"
     if len(odd := np.flatnonzero(line.within_site & (exact % common != 0))):
         line.irregularity += (

@@ -1,48 +1,17 @@
 """The errors that environmental records have, detected from residuals in a stage of their own."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from ocwprune.model.rows import Rows
 from ocwprune.model.whitening import Whitening
 
 _MOST_ORDER = 24  # two years of months, or a day of hours
 _ROWS_PER_BIN = 50
 _SPREAD_LIMIT = 4.0  # no row's spread is further than this factor from the average
 _HUBER = 2.5  # standard deviations beyond which a residual pulls no harder
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Where the rows of a fit lie in time and among sites."""
-
-    step: np.ndarray
-    site: np.ndarray
-
-    @cached_property
-    def predecessors(self) -> np.ndarray:
-        """How many rows lie directly before each one, with no gap and in the same site."""
-        index = np.arange(self.step.size)
-        follows = np.r_[False, (np.diff(self.step) == 1) & (np.diff(self.site) == 0)]
-        return index - np.maximum.accumulate(np.where(follows, 0, index))
-
-    @cached_property
-    def site_starts(self) -> np.ndarray:
-        return np.r_[0, np.flatnonzero(np.diff(self.site)) + 1, self.site.size]
-
-    @property
-    def sites(self) -> int:
-        return self.site_starts.size - 1
-
-    def site_sums(self, values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(values, self.site_starts[:-1], axis=-1)
-
-    def per_row(self, by_site: np.ndarray) -> np.ndarray:
-        return np.repeat(by_site, np.diff(self.site_starts))
-
-    def within_sites(self, values: np.ndarray) -> np.ndarray:
-        return values - self.per_row(self.site_sums(values) / np.diff(self.site_starts))
+_CHANCE = {"site": 0, "date": 2, "cluster": 2}  # standard errors that a variance must exceed
 
 
 @dataclass(frozen=True)
@@ -53,6 +22,8 @@ class ErrorModel:
     spread_levels: tuple[float, ...] = ()  # network outputs at which `spread_factors` hold
     spread_factors: tuple[float, ...] = ()
     site_variance: float = 0.0  # of the sites' intercepts, over that of the innovations
+    date_variance: float = 0.0  # the same for an error that one date's rows share
+    cluster_variance: float = 0.0  # and for one that rows with the same input values share
     outlier_share: float = 0.0  # of rows that were given less weight
 
     def spread(self, output: np.ndarray) -> np.ndarray:
@@ -73,6 +44,10 @@ class ErrorModel:
             found.append(f"heavy tails, with {self.outlier_share:.1%} of rows given less weight")
         if self.site_variance:
             found.append("a random intercept for each site")
+        if self.date_variance:
+            found.append("an error shared by the rows of each date")
+        if self.cluster_variance:
+            found.append("an error shared by rows that repeat the same input values")
         return found
 
 
@@ -90,7 +65,7 @@ def detect_errors(
     `serial` allows autocorrelation. `smooth_terms` counts the slow terms already fitted, each of
     which hides a little of it. `floods` spares high residuals at high levels from down-weighting.
     """
-    local = rows.within_sites(residual) if rows.sites < residual.size / 2 else residual
+    local = rows.sites.centred(residual) if rows.sites.count < residual.size / 2 else residual
     ones = np.ones(residual.size)
 
     def filtered(errors: ErrorModel, before: np.ndarray) -> tuple[ErrorModel, Whitening]:
@@ -118,9 +93,7 @@ def detect_errors(
         weights[(shocks > 0) & (output > np.quantile(output, 0.9))] = 1.0
     errors = replace(errors, outlier_share=float(np.mean(weights < 1)))
     whitening = whitening._replace(after=whitening.after * weights)
-    if rows.sites > 1:
-        return _with_sites(errors, whitening, residual, rows)
-    return errors, whitening
+    return _with_groups(errors, whitening, residual, rows)
 
 
 def _partial_autocorrelations(values: np.ndarray, rows: Rows, smooth: int) -> tuple[float, ...]:
@@ -128,7 +101,9 @@ def _partial_autocorrelations(values: np.ndarray, rows: Rows, smooth: int) -> tu
     forward, backward = values, values
     partials: list[float] = []
     penalty, gain, best_gain, order = max(2 * np.log(np.log(values.size)), 3.5), 0.0, 0.0, 0
-    for lag in range(1, min(_MOST_ORDER, values.size // 15) + 1):
+    # Centring a short site makes its distant rows look opposed.
+    most = min(_MOST_ORDER, values.size // 15, max(values.size // rows.sites.count // 4, 1))
+    for lag in range(1, most + 1):
         usable = rows.predecessors[lag:] >= lag
         forward, backward = forward[1:] * usable, backward[:-1] * usable
         pairs, power = np.count_nonzero(usable), forward @ forward + backward @ backward
@@ -143,7 +118,7 @@ def _partial_autocorrelations(values: np.ndarray, rows: Rows, smooth: int) -> tu
     if order:
         # A short series understates its persistence (Marriott and Pope, 1954).
         first = partials[0]
-        bias = ((1 + first) * (smooth + rows.sites - 1) + 2 * first) / values.size
+        bias = ((1 + first) * (smooth + rows.sites.count - 1) + 2 * first) / values.size
         partials[0] = min(first + bias, max(first, 0.999))
     return tuple(partials[:order])
 
@@ -190,20 +165,25 @@ def _outlier_weights(shocks: np.ndarray) -> np.ndarray:
     return np.sqrt(np.minimum(1.0, _HUBER * scale / (size + 1e-300)))
 
 
-def _with_sites(
+def _with_groups(
     errors: ErrorModel, whitening: Whitening, residual: np.ndarray, rows: Rows
 ) -> tuple[ErrorModel, Whitening]:
-    """Add a random intercept, sized by the scatter between sites against that within them."""
-    constant, white = whitening.apply(np.ones(residual.size)), whitening.apply(residual)
-    information = rows.site_sums(constant**2)
-    direction = constant / rows.per_row(np.sqrt(information))
-    between = rows.site_sums(direction * white)
-    if residual.size - rows.sites < 5:
-        return errors, whitening  # about one row a site: its effect is part of the noise
-    within = (white @ white - between @ between) / (residual.size - rows.sites) + 1e-12
-    excess = between @ between / (rows.sites - 1) / within - 1
-    variance = max(float(excess / information.mean()), 0.0)
-    shrinkage = 1 - 1 / np.sqrt(1 + variance * information)
-    return replace(errors, site_variance=variance), whitening._replace(
-        site_starts=rows.site_starts, site_direction=direction, site_shrinkage=shrinkage
-    )
+    """Add random intercepts, sized by the scatter between groups against that within them."""
+    coarser = list(rows.groupings)
+    while coarser:
+        grouping, left = coarser.pop(), residual
+        for each in coarser:
+            left = each.centred(left)
+        constant, white = whitening.apply(np.ones(residual.size)), whitening.apply(left)
+        information, direction = grouping.sums(constant**2), grouping.unit_lengths(constant)
+        between, count = grouping.sums(direction * white), grouping.count
+        within = (white @ white - between @ between) / (residual.size - count) + 1e-12
+        excess = between @ between / (count - 1) / within - 1
+        if excess > np.sqrt(2 / (count - 1) + 2 / (residual.size - count)) * _CHANCE[grouping.kind]:
+            # A contrast of groups, since a crossed grouping has already shrunk the constant.
+            contrast = whitening.apply(1.0 - 2 * (grouping.labels % 2))
+            variance = float(excess * count / (contrast @ contrast))
+            errors = replace(errors, **{f"{grouping.kind}_variance": variance})  # type: ignore[arg-type]
+            shrinkage = 1 - 1 / np.sqrt(1 + excess * information / information.mean())
+            whitening = whitening.shrinking(grouping.labels, direction, shrinkage)
+    return errors, whitening

@@ -88,7 +88,7 @@ class Whiten(_KernelOp):
     """(values, *whitening) to whitened values, or through the transposed map."""
 
     __props__ = ("transposed",)
-    gufunc_signature = "(n),(n),(m,m),(k,t),(n),(e),(d),(s)->(n)"
+    gufunc_signature = "(n),(n),(m,m),(k,t),(n),(g,n),(g,n),(s)->(n)"
 
     def __init__(self, transposed: bool = False) -> None:
         self.transposed = transposed

@@ -8,22 +8,30 @@ from ocwprune.compiled import compiled
 
 
 class Whitening(NamedTuple):
-    """Scale the rows, filter them in time, scale again, then shrink each site's mean."""
+    """Scale the rows, filter them in time, scale again, then shrink each group's mean."""
 
     before: np.ndarray  # (rows,)
     filters: np.ndarray  # (order + 1, order + 1): row m serves rows with m known predecessors
     restarts: np.ndarray  # (k, 2): each row that has fewer than `order` predecessors, and how many
     after: np.ndarray  # (rows,)
-    site_starts: np.ndarray  # (sites + 1,), or empty without site effects
-    site_direction: np.ndarray  # (rows,): the whitened constant, of unit length in each site
-    site_shrinkage: np.ndarray  # (sites,)
+    groups: np.ndarray  # (groupings, rows): each row's groups, numbered through all groupings
+    directions: np.ndarray  # (groupings, rows): the whitened constant, of unit length in each group
+    shrinkage: np.ndarray  # (groups,)
 
     @classmethod
     def scaling(cls, weights: np.ndarray) -> Self:
         """Return the map that only multiplies each row by its weight."""
-        none, whole = np.empty(0), np.empty(0, np.int64)
-        ones = np.ones_like(weights)
-        return cls(weights, np.ones((1, 1)), whole.reshape(0, 2), ones, whole, none, none)
+        restarts, groups = np.empty((0, 2), np.int64), np.empty((0, weights.size), np.int64)
+        ones, directions = np.ones_like(weights), np.empty(groups.shape)
+        return cls(weights, np.ones((1, 1)), restarts, ones, groups, directions, np.empty(0))
+
+    def shrinking(self, labels: np.ndarray, direction: np.ndarray, shrinkage: np.ndarray) -> Self:
+        """Return the map that goes on to shrink the groups of one more grouping."""
+        return self._replace(
+            groups=np.vstack([self.groups, labels + self.shrinkage.size]),
+            directions=np.vstack([self.directions, direction]),
+            shrinkage=np.r_[self.shrinkage, shrinkage],
+        )
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         """Whiten one series, or each series of (series, rows)."""
@@ -38,7 +46,7 @@ class Whitening(NamedTuple):
         diagonal = np.full(self.before.size, self.filters[-1, 0])
         diagonal[self.restarts[:, 0]] = self.filters[self.restarts[:, 1], 0]
         rows = np.log(self.before * diagonal * self.after).sum()
-        return float(rows + np.log1p(-self.site_shrinkage).sum())
+        return float(rows + np.log1p(-self.shrinkage).sum())
 
 
 @compiled
@@ -48,9 +56,9 @@ def whiten(
     filters: np.ndarray,
     restarts: np.ndarray,
     after: np.ndarray,
-    site_starts: np.ndarray,
-    site_direction: np.ndarray,
-    site_shrinkage: np.ndarray,
+    groups: np.ndarray,
+    directions: np.ndarray,
+    shrinkage: np.ndarray,
 ) -> np.ndarray:
     rows, order = values.size, filters.shape[0] - 1
     out = np.empty(rows)
@@ -68,14 +76,12 @@ def whiten(
             out[row] += filters[known, lag] * values[row - lag] * before[row - lag]
     for i in range(rows):
         out[i] *= after[i]
-    for site in range(site_shrinkage.size):
-        part = out[site_starts[site] : site_starts[site + 1]]
-        direction = site_direction[site_starts[site] : site_starts[site + 1]]
-        along = 0.0
-        for i in range(part.size):
-            along += direction[i] * part[i]
-        for i in range(part.size):
-            part[i] -= site_shrinkage[site] * along * direction[i]
+    for level in range(len(groups)):
+        along = np.zeros(shrinkage.size)
+        for i in range(rows):
+            along[groups[level, i]] += directions[level, i] * out[i]
+        for i in range(rows):
+            out[i] -= shrinkage[groups[level, i]] * along[groups[level, i]] * directions[level, i]
     return out
 
 
@@ -89,10 +95,10 @@ def _whiten_each(series: np.ndarray, *whitening: np.ndarray) -> None:
 
 def whiten_transposed(values: np.ndarray, whitening: Whitening) -> np.ndarray:
     """Apply the transpose of the map, which carries a gradient back through it."""
-    before, filters, restarts, after, starts, direction, shrinkage = whitening
-    if shrinkage.size:
-        along = np.add.reduceat(direction * values, starts[:-1]) * shrinkage
-        values = values - direction * np.repeat(along, np.diff(starts))
+    before, filters, restarts, after, groups, directions, shrinkage = whitening
+    for labels, direction in zip(groups[::-1], directions[::-1], strict=True):
+        along = np.bincount(labels, direction * values, shrinkage.size) * shrinkage
+        values = values - direction * along[labels]
     known = np.full(values.size, len(filters) - 1)
     known[restarts[:, 0]] = restarts[:, 1]
     out = np.zeros(values.size)

@@ -50,7 +50,7 @@ class Calendar:
         is_smooth = np.mean(np.abs(np.diff(values, 2)) < 0.02) >= 0.8
         if is_smooth and np.unique(values).size > 2 and np.mean(values == np.median(values)) < 0.3:
             return True
-        return bool(self.removed_from(values, np.arange(values.size))[0].var() < 0.005)
+        return bool(self.removed_from(values, np.arange(values.size))[0].var() < 0.03)
 
     def removed_from(self, residual: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, int]:
         """Return the residual less its cycles and straight trend, and the slow terms spent."""

@@ -1,35 +1,56 @@
 """How much more uncertain an estimate is than the likelihood says.
 
 The error model is only ever roughly right. What it leaves (uneven spread, autocorrelation, too few
-sites) is measured here along each estimate's own direction, and widens its test and its interval.
+groups) is measured here along each estimate's own direction, and widens its test and its interval.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
-from scipy import fft
+from scipy import fft, sparse
 
 from ocwprune.selection.problem import Problem
 from ocwprune.selection.quick_fit import QuickFit
 
 
-class DesignEffect:
-    """`basis` is orthonormal, and spans what was fitted to the whitened rows."""
+class _Stratum(NamedTuple):
+    """What varies between one grouping's groups, beyond what does between coarser ones."""
 
-    def __init__(self, problem: Problem, fit: QuickFit, basis: np.ndarray) -> None:
-        rows, self.layout = fit.rows.size, fit.layout
+    axes: sparse.csc_array  # (groups, rows)
+    freedom: float
+
+
+class DesignEffect:
+    """`basis` is orthonormal, and spans what was fitted to the whitened rows.
+
+    `random_slopes` are series whose effect may differ from site to site.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        fit: QuickFit,
+        basis: np.ndarray,
+        random_slopes: Sequence[np.ndarray] = (),
+    ) -> None:
+        rows = fit.rows.size
         self.leverage = np.einsum("ij,ij->j", basis, basis)
         self.freedom = rows - len(basis)
         self.overlap = min(problem.overlap, rows // 4)
-        self.memory = 0
-        if problem.is_series:
-            self.memory = max(min(rows // 8, int(4 * np.sqrt(rows))), self.overlap)
-        self.site_direction = None
-        if 1 < self.layout.sites < rows - 5:
-            whitening = fit.optimum.linearised[0]._replace(site_shrinkage=np.empty(0))
-            constant = whitening.apply(np.ones(rows))
-            length = np.sqrt(self.layout.site_sums(constant**2))
-            self.site_direction = constant / self.layout.per_row(length)
-            spent = (self.layout.site_sums(basis * self.site_direction) ** 2).sum()
-            self.site_freedom = self.layout.sites - spent
+        self.is_series = problem.is_series
+        self.strata: list[_Stratum] = []
+        whitening = fit.optimum.linearised[0]
+        unshrunk = whitening._replace(groups=whitening.groups[:0])
+        shapes = [(each, np.ones(rows)) for each in fit.layout.groupings]
+        for grouping, shape in shapes + [(fit.layout.sites, each) for each in random_slopes]:
+            axes = grouping.axes(unshrunk.apply(shape))
+            fitted, spent = axes @ basis.T, 0.0
+            for coarser, _ in self.strata:
+                shared = axes @ coarser.T
+                fitted -= shared @ (coarser @ basis.T)
+                spent += shared.power(2).sum()
+            self.strata.append(_Stratum(axes, grouping.count - spent - (fitted**2).sum()))
 
     def __call__(
         self,
@@ -38,12 +59,14 @@ class DesignEffect:
         variance: float,
         added: int = 0,
         target_lag: bool = False,
+        overfitted: float = 0.0,
     ) -> tuple[float, float]:
         """Return the factor on the variance along a unit `direction`, and its degrees of freedom.
 
         `residual` is what is left once that direction is fitted, with `added` terms beyond the
         basis. Only a forecast's overlap counts against a `target_lag`, which has first claim on
-        any autocorrelation.
+        any autocorrelation. A direction that was itself fitted to the target may just have learnt
+        the groups by heart, so what it took, `overfitted`, counts as their scatter.
         """
         squares = direction**2
         leverage = np.minimum(self.leverage + (squares if added else 0), 0.95)
@@ -54,25 +77,30 @@ class DesignEffect:
             trust = 3 * loads.sum() ** 2 / (loads @ loads) / (1 - 1 / factor) ** 2
             freedom = min(freedom, trust)
 
-        share, site_variance, site_freedom = 0.0, 0.0, 1.0
-        if self.site_direction is not None:
-            along, left = self.layout.site_sums(
-                np.stack([direction, residual]) * self.site_direction
-            )
-            share = min(float(along @ along), 1.0)
-            site_freedom = max(self.site_freedom - added * share, 0.5)
-            site_variance = left @ left / site_freedom / variance
-            direction = direction - self.layout.per_row(along) * self.site_direction
-            residual = residual - self.layout.per_row(left) * self.site_direction
+        within, between = 1.0, []
+        for axes, groups_freedom in self.strata:
+            along, left = axes @ direction, axes @ residual
+            direction, residual = direction - along @ axes, residual - left @ axes
+            left = left + overfitted * along
+            share = min(float(along @ along), within)
+            own_freedom = max(groups_freedom - added * share, 0.5)
+            spread = left @ left / own_freedom / variance
+            if own_freedom < 1:  # the fit passes through every group, so `left` says nothing
+                spread = max(spread, 1.0)
+            spread *= self._serial_factor(along, left, target_lag)
+            between.append((share * spread, own_freedom))
+            within -= share
+        if self.is_series:
+            factor *= self._serial_factor(direction, residual, target_lag)
+        parts, freedoms = np.array([(within * factor, max(freedom, 1)), *between]).T
+        total = max(parts.sum(), 1e-9)
+        return total, total**2 / (parts**2 @ (1 / freedoms) + 1e-30)
 
-        if memory := self.overlap if target_lag else self.memory:
-            factor *= self._serial_factor(direction, residual, memory)
-        within, between = (1 - share) * factor, share * site_variance
-        total = max(within + between, 1e-9)
-        return total, total**2 / (within**2 / max(freedom, 1) + between**2 / site_freedom + 1e-30)
-
-    def _serial_factor(self, direction: np.ndarray, residual: np.ndarray, memory: int) -> float:
+    def _serial_factor(self, direction: np.ndarray, residual: np.ndarray, is_lag: bool) -> float:
         """Bartlett's formula: one plus twice the summed product of two autocorrelations."""
+        reach = 0 if is_lag else min(residual.size // 8, int(4 * np.sqrt(residual.size)))
+        if not (memory := max(reach, min(self.overlap, residual.size // 4))):
+            return 1.0
         size = fft.next_fast_len(residual.size + memory, real=True)
         spectra = np.abs(fft.rfft(np.stack([direction, residual]), size)) ** 2
         covariances = fft.irfft(spectra, size)[:, : memory + 1]

@@ -12,10 +12,11 @@ from ocwprune.data.design import CALENDAR_KINDS, Design
 from ocwprune.data.limits import MIN_ROWS
 from ocwprune.data.scaling import Scale, input_scale, target_scale
 from ocwprune.errors import DataError, SettingsError, suggest
-from ocwprune.model.errors import Rows
 from ocwprune.model.families import FAMILIES, Family
 from ocwprune.model.network import Architecture
+from ocwprune.model.rows import Grouping, Rows
 from ocwprune.sampling.optimiser import Task
+from ocwprune.selection.groupings import find_groupings
 from ocwprune.selection.settings import Settings
 from ocwprune.selection.target_lags import find_target_lags
 
@@ -159,8 +160,22 @@ class Problem:
         """Return the rows in which all these inputs are known."""
         return np.flatnonzero(self._known[self.design.positions_of(inputs)].all(axis=0))
 
+    @cached_property
+    def groupings(self) -> list[Grouping]:
+        return find_groupings(self.design) if self.settings.method == "effects" else []
+
+    @cached_property
+    def places(self) -> Grouping:
+        """The sites or, where none were declared, clusters that lie one after another."""
+        for each in self.groupings if len(self.design.sites) < 2 else ():
+            if each.kind == "cluster" and (np.diff(each.labels) >= 0).all():
+                return each
+        return Grouping("site", self.design.site)
+
     def layout(self, rows: np.ndarray) -> Rows:
-        return Rows(self.design.step[rows], self.design.site[rows])
+        own = (Grouping.by(each.kind, each.labels[rows]) for each in self.groupings)
+        groupings = sorted((each for each in own if each.is_informative), key=lambda g: g.count)
+        return Rows(self.design.step[rows], self.places.labels[rows], tuple(groupings))
 
     def task(self, inputs: Sequence[str], rows: np.ndarray) -> Task:
         if rows.size < MIN_ROWS:

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ocwprune.model.errors import ErrorModel, Rows, detect_errors
+from ocwprune.model.errors import ErrorModel, detect_errors
+from ocwprune.model.rows import Rows
 from ocwprune.model.weights import Weights
 from ocwprune.sampling import sizing
 from ocwprune.sampling.optimiser import Optimum, Task, optimise

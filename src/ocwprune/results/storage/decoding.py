@@ -25,7 +25,7 @@ def from_tree(tree: xr.DataTree) -> Record:
     data: Any = tree["data"]
     design = Design(
         Recipe.from_dict(run["recipe"]),
-        *(data[name].to_numpy() for name in ("x", "y", "step", "site")),
+        *(data[name].to_numpy() for name in ("x", "y", "step", "site", "moment")),
         tuple(run["sites"]),
         _index(data, run["index"]),
         tuple(LeftOut(**each) for each in run["left_out"]),

@@ -16,7 +16,7 @@ from ocwprune.selection.rounds import Decision, Round
 def to_tree(record: Record) -> xr.DataTree:
     problem, design = record.problem, record.problem.design
     data = {"x": (("column", "row"), design.x)}
-    data |= {name: ("row", getattr(design, name)) for name in ("y", "step", "site")}  # type: ignore[misc]
+    data |= {name: ("row", getattr(design, name)) for name in ("y", "step", "site", "moment")}  # type: ignore[misc]
     labels, index = _index_values(design.index)
     groups = {
         "data": xr.Dataset(data | labels, {"column": np.array(list(design.columns), str)}),

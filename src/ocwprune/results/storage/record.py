@@ -47,6 +47,6 @@ def library_versions() -> dict[str, str]:
 def data_hash(design: Design) -> str:
     """Return a SHA-256 of the candidates' names and values, the target, the times and the sites."""
     digest = hashlib.sha256(json.dumps([design.recipe.target, list(design.columns)]).encode())
-    for array in (design.x, design.y, design.step, design.site):
+    for array in (design.x, design.y, design.step, design.site, design.moment):
         digest.update(np.ascontiguousarray(array))
     return digest.hexdigest()

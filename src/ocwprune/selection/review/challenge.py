@@ -72,7 +72,7 @@ class Challenger:
     def _challenge(self, fit: QuickFit, pruned: list[Unit], unit: Unit) -> Challenge:
         panel, inputs = self.panel, self.problem.without(fit.inputs, [unit])
         reduced = panel.fitter.refit(fit, inputs, rows=fit.rows, most_nodes=None, iterations=8)
-        tests = panel.tests(reduced, guarded=unit not in panel.clocks)
+        tests = panel.tests(reduced, panel.guards(unit))
         p_value = panel.count * tests.p_value(unit)
         if p_value > panel.alpha / MARGIN:
             # The network may use the input in a way that no term describes. That counts if the

@@ -2,8 +2,9 @@
 
 from functools import cache, partial
 
+from ocwprune.selection.problem import Unit
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
-from ocwprune.selection.review.score import ScoreTests
+from ocwprune.selection.review.score import Guards, ScoreTests
 from ocwprune.selection.review.shapes import Shapes
 
 MARGIN = 5.0  # a p-value within this factor of alpha is borderline
@@ -24,5 +25,9 @@ class Panel:
             or fitter.calendar.could_be(self.problem.x[self.shapes(unit).positions[0]])
         }
 
-    def tests(self, fit: QuickFit, guarded: bool = True) -> ScoreTests:
-        return ScoreTests(self.fitter, self.shapes, fit, guarded)
+    def guards(self, unit: Unit) -> Guards:
+        """A site's traits may explain why slopes differ by site; nothing else may claim to."""
+        return Guards(unit not in self.clocks, not self.shapes(unit).is_site_trait)
+
+    def tests(self, fit: QuickFit, guards: Guards) -> ScoreTests:
+        return ScoreTests(self.fitter, self.shapes, fit, guards)

@@ -6,6 +6,7 @@ of all that the kept inputs could do, so that a correlated input gains nothing f
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -24,11 +25,18 @@ _MOST_CONTROLS = 120
 _HOPELESS = 0.2  # a p-value above this fails whatever its design effect
 
 
+class Guards(NamedTuple):
+    """What else is cleared from the terms, as an input could merely stand for it."""
+
+    calendar: bool = True
+    site_slopes: bool = True
+
+
 class ScoreTests:
-    """Tests against one fit. With `guarded`, the calendar's curves are cleared as well."""
+    """Tests against one fit."""
 
     def __init__(
-        self, fitter: QuickFitter, shapes: Callable[[Unit], Shapes], fit: QuickFit, guarded: bool
+        self, fitter: QuickFitter, shapes: Callable[[Unit], Shapes], fit: QuickFit, guards: Guards
     ) -> None:
         self.problem, self.shapes, self.fit = fitter.problem, shapes, fit
         self.whitening, residual = fit.optimum.linearised
@@ -51,7 +59,12 @@ class ScoreTests:
         self._partners = np.concatenate(partners), PartnerCurves(*map(len, partners))
 
         controls = [self._controls(level)]
-        if guarded:
+        # Slopes that differ by site are cleared while there is room, and else allowed for.
+        sites, slopes = fit.layout.sites, self._within_sites()
+        room = min(fit.rows.size // 10, _MOST_CONTROLS) // sites.count if guards.site_slopes else 0
+        controls += [sites.spread_out(each) for each in slopes[:room]]
+        self._random_slopes = slopes[room:]
+        if guards.calendar:
             controls.append(fitter.calendar.curves.take(fit.rows, axis=1))
         whitened = self.whitening.apply_in_place(np.concatenate(controls))
         self.basis = orthonormal(np.concatenate([fit.optimum.jacobian(), whitened]))
@@ -60,7 +73,7 @@ class ScoreTests:
 
     @cached_property
     def _design_effect(self) -> DesignEffect:
-        return DesignEffect(self.problem, self.fit, self.basis)
+        return DesignEffect(self.problem, self.fit, self.basis, self._random_slopes)
 
     def _controls(self, level: np.ndarray) -> np.ndarray:
         """Return further curves of the kept inputs, the likeliest first, as many as rows allow."""
@@ -74,7 +87,7 @@ class ScoreTests:
             return x[:0]
         # Curves of a site's traits would use up the few sites, and leave nothing to test with.
         kept = [
-            each for name in self.fit.inputs if not (each := self.shapes((name,))).is_site_level
+            each for name in self.fit.inputs if not (each := self.shapes((name,))).has_few_occasions
         ]
         columns = self.problem.design.positions_of(self.fit.inputs)
         varying = {at for each in kept for at in each.positions}
@@ -89,6 +102,13 @@ class ScoreTests:
         parts.append((few[:, None] * few**2).reshape(-1, rows.size))
         parts += [each[degree] for degree in range(2, 6) for each in bends]
         return np.concatenate(parts)[:room]
+
+    def _within_sites(self) -> list[np.ndarray]:
+        """Return the strongest kept inputs that vary within sites, less each site's mean."""
+        sites, x = self.fit.layout.sites, self.fit.optimum.task.x
+        if not sites.is_informative:
+            return []
+        return [sites.centred(x[k]) for k in self._strongest if not sites.fixes(x[k])][:3]
 
     def p_value(self, unit: Unit) -> float:
         """Return the unit's p-value, allowing for all its families of terms."""
@@ -160,8 +180,9 @@ class ScoreTests:
                 return min(best, float(plain[position]))
             direction = (solved[k] @ terms - (solved[k] @ overlap) @ self.basis) / np.sqrt(gains[k])
             residual = self.residual - direction * np.sqrt(gains[k])
+            overfitted = np.sqrt(gains[k]) if handicap else 0.0
             factor, freedom = self._design_effect(
-                direction, residual, variances[k], sizes[k], target_lag
+                direction, residual, variances[k], sizes[k], target_lag, overfitted
             )
             statistic = max(ratios[k] / factor - handicap, 0.0)
             best = min(best, float(special.fdtrc(sizes[k], freedom, statistic)) / shares[k])

@@ -12,7 +12,7 @@ from ocwprune.selection.problem import Unit
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
 from ocwprune.selection.review.challenge import Challenge, Challenger
 from ocwprune.selection.review.panel import MARGIN, Panel
-from ocwprune.selection.review.score import ScoreTests
+from ocwprune.selection.review.score import Guards, ScoreTests
 from ocwprune.selection.review.teams import best_team
 from ocwprune.selection.rounds import Evidence
 from ocwprune.threads import Map
@@ -110,7 +110,7 @@ class Review:
         seen, challenger = {fit.inputs}, Challenger(self.panel, self.map)
         outside: dict[Unit, float] = {}
         while True:
-            tests = self.panel.tests(fit)
+            tests = self.panel.tests(fit, Guards())
             pruned = [unit for unit in self.problem.free_units if unit[0] not in fit.inputs]
             # A clear case among the likeliest spares testing all the rest.
             likeliest = self._tested(_shortlist(tests, pruned, outside), fit, tests)
@@ -135,11 +135,14 @@ class Review:
 
     def _tested(self, units: list[Unit], fit: QuickFit, tests: ScoreTests) -> dict[Unit, float]:
         """Return the p-value of each of these pruned units."""
-        clocks = self.panel.clocks
-        bare = tests if clocks.isdisjoint(units) else self.panel.tests(fit, guarded=False)
+        guards = {unit: self.panel.guards(unit) for unit in units}
+        under = {
+            each: tests if all(each) else self.panel.tests(fit, each)
+            for each in set(guards.values())
+        }
 
         def test(unit: Unit) -> float:
-            return self.count * (bare if unit in clocks else tests).p_value(unit)
+            return self.count * under[guards[unit]].p_value(unit)
 
         return dict(zip(units, self.map(test, units), strict=True))
 

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ocwprune.model import basis
+from ocwprune.model.rows import Grouping
 from ocwprune.selection.problem import Problem, Unit
 
 DEGREES = 8
 _FINEST = 20
+_FEW_GROUPS = 200
 THRESHOLDS = np.array([0.12, 0.3, 0.7, 0.88])  # quantiles, each looking out to its own tail
 _SIDES = np.sign(THRESHOLDS - 0.5)[:, None, None]
 
@@ -55,10 +57,18 @@ class Shapes:
         return [basis.first_wave(self._risen[column]) for column in self._smooth]
 
     @cached_property
-    def is_site_level(self) -> bool:
-        same_site = np.diff(self._problem.design.site) == 0
-        changes = np.abs(np.diff(self._problem.x[self.positions])) > 0
-        return len(self._problem.design.sites) > 1 and not (changes & same_site).any()
+    def _fixed_by(self) -> list[Grouping]:
+        x, groupings = self._problem.x, self._problem.groupings
+        return [each for each in groupings if all(each.fixes(x[at]) for at in self.positions)]
+
+    @property
+    def is_site_trait(self) -> bool:
+        return any(each.kind == self._problem.places.kind for each in self._fixed_by)
+
+    @property
+    def has_few_occasions(self) -> bool:
+        """Whether the unit only varies between sites, or between a few years or the like."""
+        return self.is_site_trait or any(each.count < _FEW_GROUPS for each in self._fixed_by)
 
     def risen(self, rows: np.ndarray) -> np.ndarray:
         return self._risen.take(rows, axis=1)

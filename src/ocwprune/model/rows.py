@@ -1,0 +1,74 @@
+"""Where the rows of a fit lie: in time, and in groups whose rows may share an error."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Sites, dates, or clusters of rows with the same input values."""
+
+    kind: str  # "site", "date" or "cluster"
+    labels: np.ndarray  # (rows,): from 0 up, with none unused
+
+    @classmethod
+    def by(cls, kind: str, values: np.ndarray) -> Self:
+        return cls(kind, np.unique(values, return_inverse=True)[1])
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.labels.max()) + 1
+
+    @property
+    def is_informative(self) -> bool:
+        """With one group, or about one row to each, a group's effect cannot be told apart."""
+        return 1 < self.count <= self.labels.size - 5
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.labels, values)
+
+    def centred(self, values: np.ndarray) -> np.ndarray:
+        return values - (self.sums(values) / np.bincount(self.labels))[self.labels]
+
+    def spread_out(self, values: np.ndarray) -> np.ndarray:
+        """Return (groups, rows), with each group's values among zeros."""
+        return values * (self.labels == np.arange(self.count)[:, None])
+
+    def unit_lengths(self, values: np.ndarray) -> np.ndarray:
+        """Return the values scaled to unit length within each group."""
+        return values / np.sqrt(self.sums(values**2) + 1e-300)[self.labels]
+
+    def axes(self, values: np.ndarray) -> sparse.csc_array:
+        """Return orthonormal (groups, rows), each of which follows the values within its group."""
+        return sparse.csc_array(
+            (self.unit_lengths(values), self.labels, np.arange(values.size + 1))
+        )
+
+    def fixes(self, values: np.ndarray) -> bool:
+        """Whether a series, its gaps aside, is constant within every group."""
+        known = np.isfinite(values)
+        typical = np.zeros(self.count)
+        typical[self.labels[known]] = values[known]
+        return bool((typical[self.labels] == values)[known].all())
+
+
+@dataclass(frozen=True)
+class Rows:
+    step: np.ndarray
+    site: np.ndarray
+    groupings: tuple[Grouping, ...] = ()  # informative ones, those with the fewest groups first
+
+    @cached_property
+    def predecessors(self) -> np.ndarray:
+        """How many rows lie directly before each one, with no gap and in the same site."""
+        index = np.arange(self.step.size)
+        follows = np.r_[False, (np.diff(self.step) == 1) & (np.diff(self.site) == 0)]
+        return index - np.maximum.accumulate(np.where(follows, 0, index))
+
+    @cached_property
+    def sites(self) -> Grouping:
+        return Grouping("site", np.r_[0, np.cumsum(np.diff(self.site) != 0)])

@@ -1,0 +1,57 @@
+"""Find the groups of rows that are not independent observations, declared or not.
+
+Twenty stations in fifty years are only fifty observations of a climate index, and five bottles from
+one visit are one observation of its weather.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from ocwprune.data.design import CALENDAR_KINDS, Design
+from ocwprune.model.rows import Grouping
+
+_FEWEST_CLUSTERS = 8  # fewer tied values are more likely the levels of a treatment
+_LONGEST_CYCLE = 24  # months or hours, which are left to the calendar
+_NEIGHBOURS = 4  # columns that each one is compared with
+_MERGED = 0.7  # of the clusters that a rounded column still tells apart
+
+
+def find_groupings(design: Design) -> list[Grouping]:
+    declared = [Grouping("site", design.site), Grouping.by("date", design.moment)]
+    declared = [each for each in declared if each.is_informative]
+    return declared + _clusters(design, declared)
+
+
+def _clusters(design: Design, declared: list[Grouping]) -> list[Grouping]:
+    """Return the finest clusters in which two unrelated inputs repeat their values together."""
+    repeating = []
+    for each in design.recipe.candidates:
+        if each.kind not in CALENDAR_KINDS and len(each.columns) == 1:
+            values = design.x[design.columns[each.columns[0]]]
+            sizes = np.unique(values, return_counts=True)[1]
+            # One big pile, such as rain's zeros, is no cluster.
+            if (
+                _FEWEST_CLUSTERS <= sizes.size <= values.size / 1.5
+                and sizes.max() < values.size / 3
+            ):
+                repeating.append((sizes.size, each.source, values))
+    repeating.sort(key=lambda each: -each[0])
+    for at, (_, source, values) in enumerate(repeating):
+        others = (each for each in repeating[at + 1 :] if each[1] != source)
+        for (count, _, other), _ in zip(others, range(_NEIGHBOURS), strict=False):
+            one, two = (pd.factorize(each, use_na_sentinel=False)[0] for each in (values, other))
+            found = Grouping("cluster", pd.factorize(one * count + two)[0])
+            if count >= _MERGED * found.count and _is_new(found, declared, values, other):
+                return [found]
+    return []
+
+
+def _is_new(found: Grouping, declared: list[Grouping], one: np.ndarray, other: np.ndarray) -> bool:
+    """Near copies repeat together too, as do a declared site's traits and the months' own."""
+    if any(each.fixes(one) and each.fixes(other) for each in declared) or not found.is_informative:
+        return False
+    goes_round = np.mean(found.labels[found.count :] == found.labels[: -found.count]) > 0.9
+    if goes_round and found.count <= _LONGEST_CYCLE and not declared:
+        return False
+    return abs(stats.spearmanr(one, other, nan_policy="omit").statistic) < 0.95
