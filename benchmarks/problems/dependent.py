@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from benchmarks.problems.parts import Case, red
+from benchmarks.problems.parts import Case, dated, red, yearly_cycle
 
 
 def _named(prefix, series):
@@ -83,6 +83,37 @@ def campaigns(rng, rows=350):
     return Case(pd.DataFrame(_named("x", series[:12]) | {"y": y}, times), {"x1", "x2"})
 
 
+def mapped_survey(rng, plots=300):
+    """Every covariate is smooth over the map, and so is the error."""
+    where = rng.random((plots, 2))
+    likeness = np.exp(-np.linalg.norm(where[:, None] - where, axis=2) / 0.15)
+    fields = rng.normal(size=(11, plots)) @ np.linalg.cholesky(likeness).T
+    y = fields[0] + 0.8 * (fields[1] + fields[10]) + rng.normal(0, 0.3, plots)
+    table = pd.DataFrame(_named("x", fields[:10])).assign(lon=where[:, 0], lat=where[:, 1], y=y)
+    return Case(table, {"x1", "x2"}, {"ordered": False})
+
+
+def weekends(rng, hours=1344):
+    """Traffic falls at weekends, and takes the target and four idle inputs down with it."""
+    x, weekend = red(rng, (9, hours), 0.7), np.arange(hours) // 24 % 7 >= 5
+    x[4:] += yearly_cycle(hours, period=24) - 1.5 * weekend
+    return dated(Case(pd.DataFrame(_named("x", x[:8]) | {"y": x[0] + x[8]}), {"x1"}), "h")
+
+
+def week_ahead(rng, days=1000):
+    """The errors of forecasts seven days ahead overlap, and only the last known level helps."""
+    table = pd.DataFrame(_named("x", red(rng, (5, days), 0.9)) | {"y": red(rng, days, 0.94)})
+    return dated(Case(table, {"y[t-7]"}, {"lags": 3, "horizon": 7}))
+
+
+def repeated_records(rng, records=150):
+    """A careless join has repeated each record up to four times."""
+    x = rng.normal(size=(11, records))
+    table = pd.DataFrame(_named("x", x[:10]) | {"y": x[0] + 0.7 * x[1] + x[10]})
+    rows = rng.permutation(np.repeat(np.arange(records), rng.integers(1, 5, records)))
+    return Case(table.iloc[rows].reset_index(drop=True), {"x1", "x2"})
+
+
 PROBLEMS = {
     each.__name__: each
     for each in (
@@ -93,5 +124,9 @@ PROBLEMS = {
         own_slopes,
         explained_slopes,
         campaigns,
+        mapped_survey,
+        weekends,
+        week_ahead,
+        repeated_records,
     )
 }

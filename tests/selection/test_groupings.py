@@ -1,5 +1,7 @@
 """Which rows are taken to share an error."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -28,6 +30,17 @@ def test_plots_show_by_their_traits_in_any_order():
     table = problems.make("unnamed_plots", 0).table
     shuffled = table.sample(frac=1, random_state=0).reset_index(drop=True)
     assert groupings(table) == groupings(shuffled) == {"cluster": 30}
+
+
+@pytest.mark.parametrize("names", [("lon", "lat"), ("Easting", "Northing"), ("UTM_X", "UTM_Y")])
+def test_coordinates_cut_the_map_into_nested_patches(names):
+    table = problems.make("mapped_survey", 0).table.rename(
+        columns=dict(zip(("lon", "lat"), names, strict=True))
+    )
+    found = find_groupings(prepare(table, "y", DataOptions(ordered=False)))
+    assert [each.count for each in found] == [4, 8, 16, 32, 64, 128]
+    assert all(fine.fixes(coarse.labels) for coarse, fine in pairwise(found))
+    assert table.groupby(found[-1].labels)[list(names)].std().mean().max() < 0.05
 
 
 @pytest.mark.parametrize("kind", ["rounded", "function", "months", "factorial"])

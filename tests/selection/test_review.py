@@ -1,6 +1,7 @@
 """The review's score tests, and its short cuts for crowded and for wide tables."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import ocwprune as op
@@ -41,3 +42,21 @@ def test_a_wide_table_finds_curves_that_no_shortlist_of_lines_would():
     x = rng.normal(size=(500, 90))
     y = 3 * x[:, 5] + 2 * x[:, 40] + 0.4 * x[:, 70] ** 2 + 0.3 * rng.normal(size=500)
     assert_finds({"x5", "x40", "x70"}, x, y)
+
+
+def test_a_noise_free_map_keeps_no_lag_to_patch_the_networks_misfit():
+    y = [0.03, 0.07]
+    for _ in range(600):
+        y.append(1 - 1.4 * y[-1] ** 2 + 0.3 * y[-2])
+    result = op.select(pd.DataFrame({"y": y[100:]}), lags=8, seed=1, progress=False)
+    assert result.selected == ["y[t-1]", "y[t-2]"]
+
+
+@pytest.mark.parametrize("seed", range(10, 15))
+def test_a_chaotic_maps_lag_is_never_swapped_for_one_that_fits_worse(seed):
+    rng = np.random.default_rng(seed)
+    y = [rng.uniform(0.5, 1.5)]
+    for _ in range(500):
+        y.append(y[-1] * np.exp(3 * (1 - y[-1]) + 0.1 * rng.normal()))
+    result = op.select(pd.DataFrame({"y": y[100:]}), lags=6, seed=seed, progress=False)
+    assert "y[t-1]" in result.selected

@@ -11,7 +11,7 @@ _MOST_ORDER = 24  # two years of months, or a day of hours
 _ROWS_PER_BIN = 50
 _SPREAD_LIMIT = 4.0  # no row's spread is further than this factor from the average
 _HUBER = 2.5  # standard deviations beyond which a residual pulls no harder
-_CHANCE = {"site": 0, "date": 2, "cluster": 2}  # standard errors that a variance must exceed
+_CHANCE = 2  # standard errors that a variance must exceed, unless the user declared its groups
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class ErrorModel:
     site_variance: float = 0.0  # of the sites' intercepts, over that of the innovations
     date_variance: float = 0.0  # the same for an error that one date's rows share
     cluster_variance: float = 0.0  # and for one that rows with the same input values share
+    patch_variance: float = 0.0  # and, summed over their sizes, for patches of the map
     outlier_share: float = 0.0  # of rows that were given less weight
 
     def spread(self, output: np.ndarray) -> np.ndarray:
@@ -48,6 +49,8 @@ class ErrorModel:
             found.append("an error shared by the rows of each date")
         if self.cluster_variance:
             found.append("an error shared by rows that repeat the same input values")
+        if self.patch_variance:
+            found.append("errors shared by neighbours in space")
         return found
 
 
@@ -177,13 +180,19 @@ def _with_groups(
         constant, white = whitening.apply(np.ones(residual.size)), whitening.apply(left)
         information, direction = grouping.sums(constant**2), grouping.unit_lengths(constant)
         between, count = grouping.sums(direction * white), grouping.count
-        within = (white @ white - between @ between) / (residual.size - count) + 1e-12
-        excess = between @ between / (count - 1) / within - 1
-        if excess > np.sqrt(2 / (count - 1) + 2 / (residual.size - count)) * _CHANCE[grouping.kind]:
+        freedom = count - max(
+            (each.count for each in coarser if grouping.fixes(each.labels)), default=1
+        )
+        scatter, rest = between @ between / max(freedom, 1), residual.size - count
+        # The floor is for rows that are exact copies.
+        within = (white @ white - between @ between) / rest + 1e-5 * scatter + 1e-12
+        excess = scatter / within - 1
+        if excess > np.sqrt(2 / max(freedom, 1) + 2 / rest) * (grouping.kind != "site") * _CHANCE:
             # A contrast of groups, since a crossed grouping has already shrunk the constant.
             contrast = whitening.apply(1.0 - 2 * (grouping.labels % 2))
             variance = float(excess * count / (contrast @ contrast))
-            errors = replace(errors, **{f"{grouping.kind}_variance": variance})  # type: ignore[arg-type]
+            name = f"{grouping.kind}_variance"
+            errors = replace(errors, **{name: getattr(errors, name) + variance})
             shrinkage = 1 - 1 / np.sqrt(1 + excess * information / information.mean())
             whitening = whitening.shrinking(grouping.labels, direction, shrinkage)
     return errors, whitening

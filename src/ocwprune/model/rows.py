@@ -10,9 +10,9 @@ from scipy import sparse
 
 @dataclass(frozen=True)
 class Grouping:
-    """Sites, dates, or clusters of rows with the same input values."""
+    """Sites, dates, clusters of rows with the same input values, or patches of the map."""
 
-    kind: str  # "site", "date" or "cluster"
+    kind: str  # "site", "date", "cluster" or "patch"
     labels: np.ndarray  # (rows,): from 0 up, with none unused
 
     @classmethod

@@ -27,10 +27,13 @@ def linear_weights(task: Task) -> Weights:
     )
 
 
-def resize(best: Optimum, most: int = MOST_NODES, eager: bool = False) -> Optimum:
+def resize(
+    best: Optimum, most: int = MOST_NODES, eager: bool = False, inflation: float = 1.0
+) -> Optimum:
     """Add nodes while each pays for its weights, or else remove those that do not.
 
     An `eager` search asks only what Akaike would, for when an input is known to be ill fitted.
+    Correlated errors that the fit does not undo make every gain `inflation` times too large.
     """
     task = best.task
     inputs, rows = task.x.shape
@@ -41,7 +44,8 @@ def resize(best: Optimum, most: int = MOST_NODES, eager: bool = False) -> Optimu
         # A node fitted to noise gains about two per weight, and more for the search that found it.
         count = fit.weights.flat.size
         per_node = 2.0 * (inputs + 2) if eager else 2.0 * (inputs + 2) + np.log(rows) + rows / 70
-        return fit.deviance + fit.weights.hidden * per_node * rows / max(rows - count - 1, 1)
+        penalty = fit.weights.hidden * per_node * rows / max(rows - count - 1, 1)
+        return fit.deviance / inflation + penalty
 
     most = max(1, min(most, (rows // 3 - 1) // (inputs + 2)))
     started_with, grown = best.weights.hidden, best

@@ -1,14 +1,16 @@
-"""The season, daily cycle and trend that any input must beat, since many series share them."""
+"""The season, shorter cycles and trend that any input must beat, since many series share them."""
 
 import numpy as np
 from scipy import fft, ndimage
 
-from ocwprune.data.design import CALENDAR_KINDS
+from ocwprune.data.dates import DAY, SECOND
+from ocwprune.data.design import CALENDAR_KINDS, Design
 from ocwprune.model import basis
 from ocwprune.selection.problem import Problem
 
 _MOST_HARMONICS = 12
 _MOST_BENDS = 6
+_TOWERING = 12  # times the median power nearby, which chance gives in under 1% of records
 _PADDING = 16  # of the periodogram, to place a line well inside its own width
 
 
@@ -16,16 +18,23 @@ class Calendar:
     """Curves of time, as rich as the target's own season and trend call for."""
 
     def __init__(self, problem: Problem) -> None:
-        design, y = problem.design, problem.y
+        design, y, slack = problem.design, problem.y, 1 + problem.overlap
+        if problem.overlap and problem.target_lags:
+            # Slow curves in plenty would take over the work of a forecast's distant lags.
+            lags = problem.target_lags
+            latest = np.nan_to_num(problem.x[min(lags, key=lags.__getitem__)])
+            y = y - latest * (latest @ y) / (latest @ latest)
         cycles, trends = [np.empty((0, y.size))], [np.empty((0, y.size))]
         for each in design.recipe.candidates:
             if each.kind in CALENDAR_KINDS:
                 values = design.x[design.positions_of([each.name])]
                 if each.kind == "trend":
-                    trends.append(_trend(values[0], y))
+                    trends.append(_trend(values[0], y, slack))
                 else:
                     count = min(_MOST_HARMONICS, 1 + y.size // 25)
-                    cycles.append(_enough(basis.harmonics(np.arctan2(*values), count), y, 2))
+                    cycles.append(_enough(basis.harmonics(np.arctan2(*values), count), y, 2, slack))
+        self._week = _week(design, y)
+        cycles.append(self._week)
         # Undated rows can share a trend or a cycle as well, but its period has to be found.
         self.is_inferred = (
             design.recipe.clock.origin is None and problem.is_series and not problem.target_lags
@@ -40,13 +49,16 @@ class Calendar:
         self._slow = 1 + sum(min(len(each), 2) for each in cycles) + len(trends) - 1
 
     def could_be(self, values: np.ndarray) -> bool:
-        """Whether an undated table's column is itself a clock, like a month's number or a tide.
+        """Whether a column is itself a clock, like a weekend flag or an undated table's month.
 
-        Nothing else would stand for time there, so such a column need not beat the curves.
+        No calendar candidate would stand for time there, so such a column need not beat the curves.
         """
+        values = np.nan_to_num(values)
+        if len(self._week):
+            week = np.linalg.lstsq(self._week @ self._week.T, self._week @ values)[0] @ self._week
+            return bool(np.var(values - week) < 0.1)
         if not self.is_inferred:
             return False
-        values = np.nan_to_num(values)
         is_smooth = np.mean(np.abs(np.diff(values, 2)) < 0.02) >= 0.8
         if is_smooth and np.unique(values).size > 2 and np.mean(values == np.median(values)) < 0.3:
             return True
@@ -61,10 +73,28 @@ class Calendar:
         return residual - np.linalg.solve(gram, curves @ residual) @ curves, self._slow
 
 
-def _trend(time: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _trend(time: np.ndarray, y: np.ndarray, slack: float = 1.0) -> np.ndarray:
     span = 2 * (time - time.min()) / np.ptp(time) - 1
     bends = min(_MOST_BENDS, 1 + y.size // 60)
-    return _enough(np.polynomial.legendre.legvander(span, bends).T[1:], y, 1)
+    return _enough(np.polynomial.legendre.legvander(span, bends).T[1:], y, 1, slack)
+
+
+def _week(design: Design, y: np.ndarray) -> np.ndarray:
+    """Return the days of the week, if the target's power there towers over its neighbours'."""
+    weeks, none = (design.moment - design.moment.min()) / (7 * DAY), np.empty((0, y.size))
+    if design.recipe.clock.origin is None or weeks.max() < 4:
+        return none
+    day = (design.moment + (design.recipe.clock.utc_offset or 0) * SECOND) // DAY % 7
+    if not np.bincount(day, minlength=7).all():
+        return none
+    turn, nudge = np.exp(2j * np.pi * weeks), np.exp(2j * np.pi * weeks / weeks.max())
+    wave, power = (y - y.mean()) * turn / nudge**3, []
+    for _ in range(13):
+        power.append(abs(wave.sum()) ** 2)
+        wave *= nudge
+    if power[3] < _TOWERING * np.median(power):
+        return none
+    return basis.standardised((day == np.arange(6)[:, None]).astype(float))
 
 
 def _spectral_lines(step: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -88,11 +118,14 @@ def _spectral_lines(step: np.ndarray, y: np.ndarray) -> np.ndarray:
     return curves
 
 
-def _enough(curves: np.ndarray, y: np.ndarray, width: int) -> np.ndarray:
-    """Return the leading curves, `width` at a time, up to the last set that tracks `y`."""
+def _enough(curves: np.ndarray, y: np.ndarray, width: int, slack: float = 1.0) -> np.ndarray:
+    """Return the leading curves, `width` at a time, up to the last set that tracks `y`.
+
+    Overlapping errors make a slow curve's gain `slack` times larger by chance.
+    """
     curves = basis.standardised(curves)
     root = np.linalg.cholesky(curves @ curves.T + 1e-6 * y.size * np.eye(len(curves)))
     gains = np.linalg.solve(root, curves @ y) ** 2
-    noise = max(y.var() - gains.sum() / y.size, 1e-12)
+    noise = slack * max(y.var() - gains.sum() / y.size, 1e-12)
     surplus = np.cumsum(gains.reshape(-1, width).sum(axis=1) / noise - 1.5 * width)
     return curves[: width * (1 + int(np.argmax(surplus)))]

@@ -43,13 +43,17 @@ class DesignEffect:
         whitening = fit.optimum.linearised[0]
         unshrunk = whitening._replace(groups=whitening.groups[:0])
         shapes = [(each, np.ones(rows)) for each in fit.layout.groupings]
+        spanning: list[sparse.csc_array] = []  # the strata so far, less those inside a later one
         for grouping, shape in shapes + [(fit.layout.sites, each) for each in random_slopes]:
             axes = grouping.axes(unshrunk.apply(shape))
-            fitted, spent = axes @ basis.T, 0.0
-            for coarser, _ in self.strata:
+            fitted, spent, beside = axes @ basis.T, 0.0, [axes]
+            for coarser in spanning:
                 shared = axes @ coarser.T
                 fitted -= shared @ (coarser @ basis.T)
-                spent += shared.power(2).sum()
+                spent += (overlap := shared.power(2).sum())
+                if overlap < 0.99 * coarser.shape[0]:
+                    beside.append(coarser)
+            spanning = beside
             self.strata.append(_Stratum(axes, grouping.count - spent - (fitted**2).sum()))
 
     def __call__(
@@ -107,7 +111,9 @@ class DesignEffect:
         own, errors = covariances[:, 1:] / (covariances[:, :1] + 1e-30)
         lags = np.arange(1, memory + 1)
         own *= np.where(lags <= self.overlap, 1.0, np.minimum(1.0, 2 * (1 - lags / (memory + 1))))
-        return _beyond_chance(1 + 2 * own @ errors, 4 * (own @ own) / residual.size)
+        # Fitting slow terms makes distant errors look opposed, which must not cancel the overlap.
+        summed = max(own @ errors, own[: self.overlap] @ errors[: self.overlap])
+        return _beyond_chance(1 + 2 * summed, 4 * (own @ own) / residual.size)
 
 
 def _beyond_chance(factor: float, variance: float) -> float:

@@ -4,6 +4,8 @@ Twenty stations in fifty years are only fifty observations of a climate index, a
 one visit are one observation of its weather.
 """
 
+import re
+
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -15,12 +17,17 @@ _FEWEST_CLUSTERS = 8  # fewer tied values are more likely the levels of a treatm
 _LONGEST_CYCLE = 24  # months or hours, which are left to the calendar
 _NEIGHBOURS = 4  # columns that each one is compared with
 _MERGED = 0.7  # of the clusters that a rounded column still tells apart
+_COORDINATES = (  # as lower-case letters alone
+    re.compile(r"(decimal|gauge|site|station)?(lon|long|longitude)(dd)?|(utm)?easting|utmx|xcoord"),
+    re.compile(r"(decimal|gauge|site|station)?(lat|latitude)(dd)?|(utm)?northing|utmy|ycoord"),
+)
+_MOST_PATCHES = 256
 
 
 def find_groupings(design: Design) -> list[Grouping]:
     declared = [Grouping("site", design.site), Grouping.by("date", design.moment)]
     declared = [each for each in declared if each.is_informative]
-    return declared + _clusters(design, declared)
+    return declared + _clusters(design, declared) + _patches(design)
 
 
 def _clusters(design: Design, declared: list[Grouping]) -> list[Grouping]:
@@ -55,3 +62,31 @@ def _is_new(found: Grouping, declared: list[Grouping], one: np.ndarray, other: n
     if goes_round and found.count <= _LONGEST_CYCLE and not declared:
         return False
     return abs(stats.spearmanr(one, other, nan_policy="omit").statistic) < 0.95
+
+
+def _patches(design: Design) -> list[Grouping]:
+    """Cut the map into nested patches, whose effects add up to errors that fade with distance."""
+    columns = {
+        re.sub("[^a-z]", "", each.source.lower()): design.columns[each.columns[0]]
+        for each in design.recipe.candidates
+        if each.kind == "value" and each.source
+    }
+    found = [[at for name, at in columns.items() if each.fullmatch(name)] for each in _COORDINATES]
+    if not all(found):
+        return []
+    coordinates = design.x[[each[0] for each in found]].T
+    coordinates = np.where(np.isnan(coordinates), np.nanmedian(coordinates, axis=0), coordinates)
+    points, where = np.unique(coordinates, axis=0, return_inverse=True)
+    patches, cells = [], [np.arange(len(points))]
+    while 2 * len(cells) <= min(len(points) // 2, _MOST_PATCHES):
+        cells = [half for cell in cells for half in _halved(cell, points)]
+        if len(cells) > 2:
+            labels = np.empty(len(points), np.int64)
+            labels[np.concatenate(cells)] = np.repeat(np.arange(len(cells)), list(map(len, cells)))
+            patches.append(Grouping("patch", labels[where]))
+    return patches
+
+
+def _halved(cell: np.ndarray, points: np.ndarray) -> list[np.ndarray]:
+    along = points[cell, np.argmax(points[cell].std(axis=0))]
+    return np.array_split(cell[np.argsort(along, kind="stable")], 2)

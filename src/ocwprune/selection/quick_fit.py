@@ -64,13 +64,21 @@ class QuickFitter:
         task, errors = self._with_errors(task, start, rows, layout)
         best = optimise(task, start, iterations)
         if most_nodes is not None:
-            best = (
-                sizing.with_nodes(best, fixed) if fixed else sizing.resize(best, most_nodes, eager)
-            )
+            if fixed:
+                best = sizing.with_nodes(best, fixed)
+            else:
+                best = sizing.resize(best, most_nodes, eager, self.inflation(best))
             if self.models_errors:
                 task, errors = self._with_errors(task, best.weights, rows, layout)
                 best = optimise(task, best.weights, iterations)
         return QuickFit(tuple(inputs), rows, layout, best, errors)
+
+    def inflation(self, fit: Optimum) -> float:
+        """Return how many rows of a forecast's overlapping errors are worth one."""
+        residual = fit.linearised[1] - fit.linearised[1].mean()
+        lags = range(1, min(self.problem.overlap, residual.size // 4) + 1)
+        shared = sum(residual[lag:] @ residual[:-lag] for lag in lags)
+        return max(1 + 2 * shared / (residual @ residual + 1e-300), 1.0)
 
     def refit(self, fit: QuickFit, inputs: Sequence[str], **options: object) -> QuickFit:
         """Fit other inputs, starting from the weights of `fit`."""

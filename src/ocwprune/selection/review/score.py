@@ -22,6 +22,9 @@ from ocwprune.selection.review.shapes import Shapes
 
 _PARTNERS = 6
 _MOST_CONTROLS = 120
+# A thousandth of the target's spread. In noise-free data, less than this is the network's own
+# misfit, which any function of the true inputs would help to patch.
+_LEAST_NOISE = 5e-4
 _HOPELESS = 0.2  # a p-value above this fails whatever its design effect
 
 
@@ -86,8 +89,12 @@ class ScoreTests:
         if not (room and len(x)):
             return x[:0]
         # Curves of a site's traits would use up the few sites, and leave nothing to test with.
+        # Those of time would do the same to a forecast's few independent errors.
         kept = [
-            each for name in self.fit.inputs if not (each := self.shapes((name,))).has_few_occasions
+            each
+            for name in self.fit.inputs
+            if not (each := self.shapes((name,))).has_few_occasions
+            and not (self.problem.overlap and self.problem.is_calendar((name,)))
         ]
         columns = self.problem.design.positions_of(self.fit.inputs)
         varying = {at for each in kept for at in each.positions}
@@ -165,10 +172,9 @@ class ScoreTests:
         gains, left = solved @ scores, self.freedom - sizes
         variances = np.ones(shares.size)
         if self.fit.optimum.task.gaussian:
-            # The floor stops rounding error from passing for signal in noise-free data.
-            variances = np.maximum(
-                (self.residual @ self.residual - gains) / np.maximum(left, 1), 1e-4
-            )
+            floor = (_LEAST_NOISE / self.fit.optimum.noise) ** 2
+            variances = (self.residual @ self.residual - gains) / np.maximum(left, 1)
+            variances = np.maximum(variances, max(floor, 1e-4))
         usable = np.flatnonzero((sizes > 0) & (left >= 5) & (gains > 0))
         ratios = gains / variances / np.maximum(sizes, 1)
         plain = special.fdtrc(sizes[usable], left[usable], ratios[usable]) / shares[usable]

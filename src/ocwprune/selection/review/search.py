@@ -48,8 +48,7 @@ class Review:
             if settled
             else self.fitter.refit(fit, next(self._affordable(both), fit.inputs))
         )
-        # The margin is more than optima of one set differ by on real data.
-        if self._advantage(rival, best[0]) >= 4 + rival.rows.size / 40:
+        if self._is_clearly_better(rival, best[0]):
             best = settled or self.settle(rival)
         fit = best[0]
         inputs = self._linear_choice(fit) if fit.weights.hidden <= 2 else ()
@@ -67,6 +66,10 @@ class Review:
         sets = special.comb(self.count, min(inputs, (self.count + 1) // 2))
         return float(special.chdtri(inputs, self.alpha / sets)) if inputs else 0.0
 
+    def _is_clearly_better(self, fit: QuickFit, other: QuickFit) -> bool:
+        # The margin is more than optima of one set differ by on real data.
+        return self._advantage(fit, other) >= 4 + fit.rows.size / 40
+
     def _advantage(self, fit: QuickFit, other: QuickFit) -> float:
         """Return how much lower the first fit's penalised deviance is, on equal terms."""
         rows = self.problem.complete(fit.inputs + other.inputs)
@@ -78,7 +81,7 @@ class Review:
         # An input's first weight is paid for in its price, and every other weight as Akaike would.
         weights = first.weights.flat.size - second.weights.flat.size - extra
         price = np.sign(extra) * self._price(abs(extra)) + 2 * weights
-        return second.deviance - first.deviance - price
+        return (second.deviance - first.deviance) / self.fitter.inflation(second) - price
 
     def _linear_choice(self, fit: QuickFit) -> tuple[str, ...]:
         """Eliminate backwards in a linear model, which finds sets that only work as a whole."""
@@ -127,7 +130,8 @@ class Review:
                 if worst and worst.p_value > self.alpha:
                     inputs = self.problem.without(fit.inputs, [worst.unit])
                 else:
-                    inputs = _first_new(self._swaps(fit, challenges), seen)
+                    swaps = (each for each in self._swaps(fit, challenges) if each not in seen)
+                    inputs = next((each for each in swaps if self._holds_up(fit, each)), None)
             if inputs is None:
                 return fit, self._evidence(fit, outside, challenges)
             seen.add(inputs)
@@ -174,6 +178,10 @@ class Review:
                     yield from self._affordable(
                         self.problem.without(fit.inputs, [each.unit]) + rival
                     )
+
+    def _holds_up(self, fit: QuickFit, inputs: tuple[str, ...]) -> bool:
+        """Two tiny p-values do not say which input is the better, so a refit has the last word."""
+        return not self._is_clearly_better(fit, self.fitter.refit(fit, inputs))
 
     def _evidence(
         self, fit: QuickFit, outside: dict[Unit, float], challenges: list[Challenge]
