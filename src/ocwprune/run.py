@@ -16,6 +16,7 @@ from ocwprune.results import storage
 from ocwprune.results.result import Result
 from ocwprune.selection.controller import run_rounds
 from ocwprune.selection.fitting import Fit
+from ocwprune.selection.groupings import without_copies
 from ocwprune.selection.problem import Problem
 from ocwprune.selection.quick_fit import QuickFitter
 from ocwprune.selection.rounds import Plan
@@ -36,6 +37,8 @@ def run(
     seeded: bool = True,
 ) -> Result:
     """Run the rounds. A run that was not `seeded` takes its seed from the checkpoint."""
+    if settings.method == "effects":
+        design = without_copies(design)
     with (
         status_line(progress) as say,
         on_compiling(lambda: say(_COMPILING)),

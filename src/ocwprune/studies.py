@@ -132,17 +132,7 @@ def _rows_of(design: Design, rows: np.ndarray) -> Design:
     """Lags were taken on the whole record and `step` keeps the gap, so nothing bridges it."""
     if np.ptp(design.y[rows]) == 0:
         raise DataError("The target is constant there. Use another number of blocks.")
-    site, used = pd.factorize(design.site[rows])
-    return replace(
-        design,
-        x=design.x.compress(rows, axis=1),
-        y=design.y[rows],
-        step=design.step[rows],
-        moment=design.moment[rows],
-        site=site,
-        sites=tuple(design.sites[each] for each in used),
-        index=design.index[rows],
-    )
+    return design.take(rows)
 
 
 def _without_idle(design: Design, named: tuple[str, ...], settings: Settings) -> Design:

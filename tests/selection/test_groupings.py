@@ -64,3 +64,13 @@ def test_shared_errors_are_reported_and_saved(tmp_path):
     loaded = op.load(tmp_path / "run.nc")
     pd.testing.assert_frame_equal(loaded.predict(case.table), result.predict(case.table))
     assert loaded.idata["log_likelihood"].equals(result.idata["log_likelihood"])
+
+
+def test_copied_records_count_once():
+    table = problems.make("repeated_records", 0).table
+    copied, once = (
+        op.select(each, "y", seed=0, progress=False) for each in (table, table.drop_duplicates())
+    )
+    assert copied.final.rows == once.final.rows == 150
+    assert f"Rows dropped as copies of an earlier row: {len(table) - 150}." in copied.notes
+    assert copied.predict(table)["mean"].notna().all()

@@ -1,7 +1,7 @@
 """The candidates of a selection and their values: what `data` hands to everything after it."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -106,6 +106,20 @@ class Design:
     def columns(self) -> dict[str, int]:
         names = (column for each in self.recipe.candidates for column in each.columns)
         return {name: position for position, name in enumerate(names)}
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Return the design of some rows. Their steps keep any gap, so nothing bridges it."""
+        site, used = pd.factorize(self.site[rows])
+        return replace(
+            self,
+            x=np.ascontiguousarray(self.x[:, rows]),
+            y=self.y[rows],
+            step=self.step[rows],
+            site=site,
+            moment=self.moment[rows],
+            sites=tuple(self.sites[each] for each in used),
+            index=self.index[rows],
+        )
 
     def columns_of(self, inputs: Iterable[str]) -> list[str]:
         return [column for name in inputs for column in self.candidates[name].columns]

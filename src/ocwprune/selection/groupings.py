@@ -5,12 +5,14 @@ one visit are one observation of its weather.
 """
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from ocwprune.data.design import CALENDAR_KINDS, Design
+from ocwprune.data.limits import MIN_ROWS
 from ocwprune.model.rows import Grouping
 
 _FEWEST_CLUSTERS = 8  # fewer tied values are more likely the levels of a treatment
@@ -28,6 +30,18 @@ def find_groupings(design: Design) -> list[Grouping]:
     declared = [Grouping("site", design.site), Grouping.by("date", design.moment)]
     declared = [each for each in declared if each.is_informative]
     return declared + _clusters(design, declared) + _patches(design)
+
+
+def without_copies(design: Design) -> Design:
+    """Keep one row of each cluster, if the others are copies of it in target and inputs alike."""
+    inputs = [name for name, each in design.candidates.items() if each.kind not in CALENDAR_KINDS]
+    for clusters in _clusters(design, []):
+        series = [design.y, *(design.x[at] for at in design.positions_of(inputs))]
+        if clusters.count >= MIN_ROWS and all(map(clusters.fixes, series)):
+            note = f"Rows dropped as copies of an earlier row: {design.y.size - clusters.count:,}."
+            firsts = np.unique(clusters.labels, return_index=True)[1]
+            return replace(design.take(firsts), notes=(*design.notes, note))
+    return design
 
 
 def _clusters(design: Design, declared: list[Grouping]) -> list[Grouping]:
