@@ -51,11 +51,8 @@ def _clusters(design: Design, declared: list[Grouping]) -> list[Grouping]:
         if each.kind not in CALENDAR_KINDS and len(each.columns) == 1:
             values = design.x[design.columns[each.columns[0]]]
             sizes = np.unique(values, return_counts=True)[1]
-            # One big pile, such as rain's zeros, is no cluster.
-            if (
-                _FEWEST_CLUSTERS <= sizes.size <= values.size / 1.5
-                and sizes.max() < values.size / 3
-            ):
+            rest = values.size - sizes.max()  # one big pile, such as rain's zeros, is no cluster
+            if _FEWEST_CLUSTERS <= sizes.size <= rest / 1.5 and rest > 2 * sizes.max():
                 repeating.append((sizes.size, each.source, values))
     repeating.sort(key=lambda each: -each[0])
     for at, (_, source, values) in enumerate(repeating):

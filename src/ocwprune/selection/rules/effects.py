@@ -28,7 +28,7 @@ class EffectsRule(Rule):
         self.review = Review(self.fitter, map_)
         self.alpha = self.settings.alpha
         self.level = 1 - self.alpha / self.review.count
-        self.holds_zero = f"its effects hold 0 at {100 * self.level:.4g}% HDI mass"
+        self.holds_zero = f"the {100 * self.level:.4g}% HDIs of all its effects include 0"
 
     def first_plan(self) -> Plan:
         """Start from every candidate if one network can hold them; else from a screened set."""
