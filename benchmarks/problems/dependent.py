@@ -83,11 +83,25 @@ def campaigns(rng, rows=350):
     return Case(pd.DataFrame(_named("x", series[:12]) | {"y": y}, times), {"x1", "x2"})
 
 
+def _map(rng, places, reach):
+    """Return random places, and the matrix that turns white noise into fields over them."""
+    where = rng.random((places, 2))
+    distance = np.linalg.norm(where[:, None] - where, axis=2)
+    return where, np.linalg.cholesky(np.exp(-distance / reach))
+
+
+def weather_fields(rng, sites=40, steps=24):
+    """Each month's inputs and errors are alike at nearby stations."""
+    fields = (_map(rng, sites, 0.6)[1] @ red(rng, (7, sites, steps), 0.4)).reshape(7, -1)
+    return _stations(
+        _named("x", fields[:6]) | {"y": fields[0] + fields[6]}, sites, steps, {"x1"}, "MS"
+    )
+
+
 def mapped_survey(rng, plots=300):
     """Every covariate is smooth over the map, and so is the error."""
-    where = rng.random((plots, 2))
-    likeness = np.exp(-np.linalg.norm(where[:, None] - where, axis=2) / 0.15)
-    fields = rng.normal(size=(11, plots)) @ np.linalg.cholesky(likeness).T
+    where, root = _map(rng, plots, 0.15)
+    fields = rng.normal(size=(11, plots)) @ root.T
     y = fields[0] + 0.8 * (fields[1] + fields[10]) + rng.normal(0, 0.3, plots)
     table = pd.DataFrame(_named("x", fields[:10])).assign(lon=where[:, 0], lat=where[:, 1], y=y)
     return Case(table, {"x1", "x2"}, {"ordered": False})
@@ -98,6 +112,13 @@ def weekends(rng, hours=1344):
     x, weekend = red(rng, (9, hours), 0.7), np.arange(hours) // 24 % 7 >= 5
     x[4:] += yearly_cycle(hours, period=24) - 1.5 * weekend
     return dated(Case(pd.DataFrame(_named("x", x[:8]) | {"y": x[0] + x[8]}), {"x1"}), "h")
+
+
+def estuary(rng, hours=1000):
+    """Every gauge rises and falls with the tide, and so does the target on its own account."""
+    tides = np.array([yearly_cycle(hours, shift, 12.42) for shift in rng.uniform(0, 6, 7)])
+    x = tides + 0.4 * red(rng, (7, hours), 0.8)
+    return dated(Case(pd.DataFrame(_named("x", x[:6]) | {"y": x[0] + x[6]}), {"x1"}), "h")
 
 
 def week_ahead(rng, days=1000):
@@ -124,8 +145,10 @@ PROBLEMS = {
         own_slopes,
         explained_slopes,
         campaigns,
+        weather_fields,
         mapped_survey,
         weekends,
+        estuary,
         week_ahead,
         repeated_records,
     )

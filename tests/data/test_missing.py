@@ -68,3 +68,10 @@ def test_doubtful_codes_are_named_until_settled(values, code):
 def test_missing_must_be_numbers():
     with pytest.raises(SettingsError, match="numbers"):
         mask_missing_codes(with_code(RAIN, 0), ["trace"])
+
+
+@pytest.mark.parametrize("arrange", [np.repeat, np.tile])
+@pytest.mark.parametrize("odd_one", [12_000, -3])
+def test_one_sites_unusual_trait_is_no_code(arrange, odd_one):
+    traits = np.array([120, 340, 560, 780, 910, 1500, odd_one])
+    assert doubtful_codes(pd.DataFrame({"x": arrange(traits, 20)})) == {}

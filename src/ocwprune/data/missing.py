@@ -128,9 +128,18 @@ def _doubtful_code(values: np.ndarray) -> float | None:
     if np.isinf(low) or np.isinf(high):
         return _doubtful_code(values[np.isfinite(values)])
     code = _odd_low(values, low) or _odd_high(values, high) or _spike(values, low, high)
-    if code is None:
+    if code is None or _is_trait(values, code):
         return None
     return float(f"{code:.7g}") if code % 1 else float(code)
+
+
+def _is_trait(values: np.ndarray, value: float) -> bool:
+    """Whether a value recurs only as all the others do, like the area of the largest catchment."""
+    known = values[~np.isnan(values)]
+    counts = np.unique(known, return_counts=True)[1]
+    stacked = np.count_nonzero(np.diff(known)) < counts.size
+    interleaved = np.mean(counts == np.count_nonzero(known == value)) > 0.6
+    return bool(np.median(counts) > 1 and (stacked or interleaved))
 
 
 def _looks_typed(value: float) -> bool:

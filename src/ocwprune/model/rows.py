@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+_EMPTIEST = 10  # cells of date by site for each row, past which sites seldom share a date
+
 
 @dataclass(frozen=True)
 class Grouping:
@@ -72,3 +74,25 @@ class Rows:
     @cached_property
     def sites(self) -> Grouping:
         return Grouping("site", np.r_[0, np.cumsum(np.diff(self.site) != 0)])
+
+    def regional_factor(self, direction: np.ndarray, residual: np.ndarray) -> float:
+        """Return the factor on an estimate's variance from sites that move together on each date.
+
+        Each date's direction is paired with the errors of all other dates, which show how sites
+        covary but owe nothing to the estimate.
+        """
+        dates = next((each for each in self.groupings if each.kind == "date"), None)
+        if not dates or dates.count < 4 or self.sites.count < 2:
+            return 1.0
+        if dates.count * self.sites.count > _EMPTIEST * direction.size:
+            return 1.0
+        own, errors = np.zeros((2, dates.count, self.sites.count))
+        own[dates.labels, self.sites.labels] = direction
+        errors[dates.labels, self.sites.labels] = residual
+        if dates.count < self.sites.count:
+            paired = np.sum((own @ errors.T) ** 2)
+        else:
+            paired = np.sum((own.T @ own) * (errors.T @ errors))
+        paired -= np.sum(np.sum(own * errors, axis=1) ** 2)
+        alone = np.sum(own**2, axis=0) @ np.sum(errors**2, axis=0) - np.sum((own * errors) ** 2)
+        return max(float(paired / (alone + 1e-300)), 1.0)

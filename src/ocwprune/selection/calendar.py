@@ -1,5 +1,7 @@
 """The season, shorter cycles and trend that any input must beat, since many series share them."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import fft, ndimage
 
@@ -11,6 +13,7 @@ from ocwprune.selection.problem import Problem
 _MOST_HARMONICS = 12
 _MOST_BENDS = 6
 _TOWERING = 12  # times the median power nearby, which chance gives in under 1% of records
+_TIDE = 12.4206 / 24  # days, of the moon's principal tide
 _PADDING = 16  # of the periodogram, to place a line well inside its own width
 
 
@@ -33,8 +36,8 @@ class Calendar:
                 else:
                     count = min(_MOST_HARMONICS, 1 + y.size // 25)
                     cycles.append(_enough(basis.harmonics(np.arctan2(*values), count), y, 2, slack))
-        self._week = _week(design, y)
-        cycles.append(self._week)
+        self._unnamed = np.concatenate([cycles[0], *_week_and_tide(design, y)])
+        cycles.append(self._unnamed)
         # Undated rows can share a trend or a cycle as well, but its period has to be found.
         self.is_inferred = (
             design.recipe.clock.origin is None and problem.is_series and not problem.target_lags
@@ -54,9 +57,9 @@ class Calendar:
         No calendar candidate would stand for time there, so such a column need not beat the curves.
         """
         values = np.nan_to_num(values)
-        if len(self._week):
-            week = np.linalg.lstsq(self._week @ self._week.T, self._week @ values)[0] @ self._week
-            return bool(np.var(values - week) < 0.1)
+        if len(curves := self._unnamed):
+            fitted = np.linalg.lstsq(curves @ curves.T, curves @ values)[0] @ curves
+            return bool(np.var(values - fitted) < 0.1)
         if not self.is_inferred:
             return False
         is_smooth = np.mean(np.abs(np.diff(values, 2)) < 0.02) >= 0.8
@@ -79,22 +82,28 @@ def _trend(time: np.ndarray, y: np.ndarray, slack: float = 1.0) -> np.ndarray:
     return _enough(np.polynomial.legendre.legvander(span, bends).T[1:], y, 1, slack)
 
 
-def _week(design: Design, y: np.ndarray) -> np.ndarray:
-    """Return the days of the week, if the target's power there towers over its neighbours'."""
-    weeks, none = (design.moment - design.moment.min()) / (7 * DAY), np.empty((0, y.size))
-    if design.recipe.clock.origin is None or weeks.max() < 4:
-        return none
-    day = (design.moment + (design.recipe.clock.utc_offset or 0) * SECOND) // DAY % 7
-    if not np.bincount(day, minlength=7).all():
-        return none
-    turn, nudge = np.exp(2j * np.pi * weeks), np.exp(2j * np.pi * weeks / weeks.max())
+def _week_and_tide(design: Design, y: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield the curves of those cycles that no candidate stands for, if the target follows them."""
+    if design.recipe.clock.origin is None:
+        return
+    days = (design.moment - design.moment.min()) / DAY
+    weekday = (design.moment + (design.recipe.clock.utc_offset or 0) * SECOND) // DAY % 7
+    if np.bincount(weekday, minlength=7).all() and _follows(days / 7, y):
+        yield basis.standardised((weekday == np.arange(6)[:, None]).astype(float))
+    if np.median(np.abs(np.diff(days))) < _TIDE / 3 and _follows(days / _TIDE, y):
+        yield basis.standardised(basis.harmonics(2 * np.pi * days / _TIDE, 2))
+
+
+def _follows(cycles: np.ndarray, y: np.ndarray) -> bool:
+    """Whether the target's power at a period towers over that at its neighbours."""
+    if cycles.max() < 4:
+        return False
+    turn, nudge = np.exp(2j * np.pi * cycles), np.exp(2j * np.pi * cycles / cycles.max())
     wave, power = (y - y.mean()) * turn / nudge**3, []
     for _ in range(13):
         power.append(abs(wave.sum()) ** 2)
         wave *= nudge
-    if power[3] < _TOWERING * np.median(power):
-        return none
-    return basis.standardised((day == np.arange(6)[:, None]).astype(float))
+    return bool(power[3] > _TOWERING * np.median(power))
 
 
 def _spectral_lines(step: np.ndarray, y: np.ndarray) -> np.ndarray:

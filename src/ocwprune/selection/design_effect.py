@@ -34,7 +34,7 @@ class DesignEffect:
         basis: np.ndarray,
         random_slopes: Sequence[np.ndarray] = (),
     ) -> None:
-        rows = fit.rows.size
+        rows, self.layout = fit.rows.size, fit.layout
         self.leverage = np.einsum("ij,ij->j", basis, basis)
         self.freedom = rows - len(basis)
         self.overlap = min(problem.overlap, rows // 4)
@@ -94,6 +94,7 @@ class DesignEffect:
             spread *= self._serial_factor(along, left, target_lag)
             between.append((share * spread, own_freedom))
             within -= share
+        factor *= self.layout.regional_factor(direction, residual)
         if self.is_series:
             factor *= self._serial_factor(direction, residual, target_lag)
         parts, freedoms = np.array([(within * factor, max(freedom, 1)), *between]).T

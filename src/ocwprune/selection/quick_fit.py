@@ -67,18 +67,20 @@ class QuickFitter:
             if fixed:
                 best = sizing.with_nodes(best, fixed)
             else:
-                best = sizing.resize(best, most_nodes, eager, self.inflation(best))
+                best = sizing.resize(best, most_nodes, eager, self.inflation(best, layout))
             if self.models_errors:
                 task, errors = self._with_errors(task, best.weights, rows, layout)
                 best = optimise(task, best.weights, iterations)
         return QuickFit(tuple(inputs), rows, layout, best, errors)
 
-    def inflation(self, fit: Optimum) -> float:
-        """Return how many rows of a forecast's overlapping errors are worth one."""
-        residual = fit.linearised[1] - fit.linearised[1].mean()
+    def inflation(self, fit: Optimum, layout: Rows) -> float:
+        """Return how many rows are worth one, where errors overlap in time or spread over sites."""
+        whitening, residual = fit.linearised
+        regional = layout.regional_factor(whitening.apply(fit.output - fit.output.mean()), residual)
+        residual = residual - residual.mean()
         lags = range(1, min(self.problem.overlap, residual.size // 4) + 1)
         shared = sum(residual[lag:] @ residual[:-lag] for lag in lags)
-        return max(1 + 2 * shared / (residual @ residual + 1e-300), 1.0)
+        return regional * max(1 + 2 * shared / (residual @ residual + 1e-300), 1.0)
 
     def refit(self, fit: QuickFit, inputs: Sequence[str], **options: object) -> QuickFit:
         """Fit other inputs, starting from the weights of `fit`."""

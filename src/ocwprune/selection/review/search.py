@@ -75,13 +75,17 @@ class Review:
         rows = self.problem.complete(fit.inputs + other.inputs)
         if fit.inputs == other.inputs or rows.size < MIN_ROWS:
             return 0.0
-        second = self.fitter.fit(other.inputs, other.weights, rows=rows, most_nodes=None).optimum
+        refitted = self.fitter.fit(other.inputs, other.weights, rows=rows, most_nodes=None)
+        second, inflation = (
+            refitted.optimum,
+            self.fitter.inflation(refitted.optimum, refitted.layout),
+        )
         task = replace(self.problem.task(fit.inputs, rows), whitening=second.task.whitening)
         first, extra = optimise(task, fit.weights), len(task.x) - len(second.task.x)
         # An input's first weight is paid for in its price, and every other weight as Akaike would.
         weights = first.weights.flat.size - second.weights.flat.size - extra
         price = np.sign(extra) * self._price(abs(extra)) + 2 * weights
-        return (second.deviance - first.deviance) / self.fitter.inflation(second) - price
+        return (second.deviance - first.deviance) / inflation - price
 
     def _linear_choice(self, fit: QuickFit) -> tuple[str, ...]:
         """Eliminate backwards in a linear model, which finds sets that only work as a whole."""
