@@ -29,12 +29,14 @@ def seconds(idata):
 
 
 def iteration_rates(x, y):
+    passes = []
     with op.build_model(x, y, 2):
-        for _ in range(2):  # the second pass is warm
+        for _ in range(6):
             stock = pm.sample(10_000, tune=10_000, step=pm.DEMetropolisZ(), chains=1, **QUIET)
             step = op.AdaptiveMetropolis(steps_per_draw=100)
             ours = pm.sample(3000, tune=3000, step=step, chains=1, **QUIET)
-    theirs, mine = 1e6 * seconds(stock) / 20_000, 1e6 * seconds(ours) / 600_000
+            passes.append((1e6 * seconds(stock) / 20_000, 1e6 * seconds(ours) / 600_000))
+    theirs, mine = np.median(passes[1:], axis=0)  # the first pass compiles
     print(
         f"pm.sample: DEMetropolisZ {theirs:.0f} us, ours {mine:.2f} us: {theirs / mine:.1f} times"
     )
@@ -125,7 +127,7 @@ def main():
         iteration_rates(x, y)
         distance_from_forward_pass(x, y)
     if "ess" in arguments.parts:
-        effective_rates(range(arguments.first, arguments.first + 3))
+        effective_rates(range(arguments.first, arguments.first + 5))
     if "run" in arguments.parts:
         whole_runs(x, y, arguments.first)
 
