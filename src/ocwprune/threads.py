@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 _ROWS_AT_ONCE = 200_000  # over all threads, each of which holds a few hundred values a row
+_ROWS_WORTH_THREADS = 1000
 _libraries = cache(ThreadpoolController)
 
 
@@ -24,3 +25,8 @@ def threads(cores: int | None, rows: int) -> Iterator[Map]:
             yield map if cores == 1 else pool.map
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def for_fits(map_: Map, rows: int) -> Map:
+    """Return the `map` for NumPy's work. On few rows, threads would only queue for the GIL."""
+    return map_ if rows >= _ROWS_WORTH_THREADS else map

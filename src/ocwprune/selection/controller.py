@@ -8,14 +8,15 @@ import numpy as np
 from ocwprune.selection.fitting import Fit
 from ocwprune.selection.problem import Problem
 from ocwprune.selection.rounds import Decision, Plan, Round
-from ocwprune.threads import Map
+from ocwprune.threads import Map, for_fits
 
 
 class Rule(ABC):
     """A method. It keeps no state, so a run can resume from its saved rounds."""
 
     def __init__(self, problem: Problem, map_: Map = map) -> None:
-        self.problem, self.settings, self.map = problem, problem.settings, map_
+        self.problem, self.settings = problem, problem.settings
+        self.map = for_fits(map_, problem.y.size)
 
     def first_plan(self) -> Plan:
         return Plan(tuple(self.problem.design.candidates))

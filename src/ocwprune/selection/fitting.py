@@ -19,7 +19,7 @@ from ocwprune.selection.design_effect import DesignEffect
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
 from ocwprune.selection.rounds import Decision, Plan, Round
 from ocwprune.selection.terms import term_table
-from ocwprune.threads import Map
+from ocwprune.threads import Map, for_fits
 
 _STORED_DRAWS = 1000  # over all chains
 _MOST_DRAWS = 100_000  # that the paper's intervals rest on
@@ -35,7 +35,8 @@ class Fit:
         self, fitter: QuickFitter, map_: Map, plan: Plan, rng: np.random.Generator
     ) -> None:
         self.problem = problem = fitter.problem
-        self.plan, self.rng, self.settings, self.map = plan, rng, problem.settings, map_
+        self.plan, self.rng, self.settings = plan, rng, problem.settings
+        self.map = for_fits(map_, problem.y.size)
         self.columns = problem.design.columns_of(plan.inputs)
         self.as_paper = self.settings.method == "kingston"
         rngs = rng.spawn(self.settings.chains or 4)

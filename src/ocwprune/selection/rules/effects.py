@@ -25,7 +25,7 @@ class EffectsRule(Rule):
     def __init__(self, problem: Problem, map_: Map = map) -> None:
         super().__init__(problem, map_)
         self.fitter = QuickFitter(problem)
-        self.review = Review(self.fitter, map_)
+        self.review = Review(self.fitter, self.map)
         self.alpha = self.settings.alpha
         self.level = 1 - self.alpha / self.review.count
         self.holds_zero = f"the {100 * self.level:.4g}% HDIs of all its effects include 0"
