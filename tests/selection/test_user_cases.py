@@ -53,7 +53,8 @@ def test_shapes_are_named_with_their_sign_and_size(table, rng):
     assert 0.7 < term.lower < term.estimate < term.upper < 1.3
 
 
-def test_the_same_seed_gives_the_same_draws_on_any_cores(table):
+def test_the_same_seed_gives_the_same_draws_on_any_cores(table, monkeypatch):
+    monkeypatch.setattr("ocwprune.threads._ROWS_WORTH_THREADS", 0)
     one, two, other = (select(table, cores=c, seed=s) for c, s in ((1, 1), (2, 1), (1, 2)))
     np.testing.assert_array_equal(one.final.weights.flat, two.final.weights.flat)
     assert not np.array_equal(one.final.weights.flat, other.final.weights.flat)
