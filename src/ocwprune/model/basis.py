@@ -3,6 +3,7 @@
 import numpy as np
 
 from ocwprune.compiled import compiled
+from ocwprune.data.likeness import rank
 
 
 def standardised(values: np.ndarray) -> np.ndarray:
@@ -22,8 +23,7 @@ def hump(risen: np.ndarray) -> np.ndarray:
 
 def first_wave(values: np.ndarray) -> np.ndarray:
     """Return the cosine of each value's rank, as an angle from 0 to pi. Ties share their middle."""
-    _, where, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.cos(np.pi * (np.cumsum(counts) - counts / 2) / values.size)[where]
+    return np.cos(np.pi * rank(values) / values.size)
 
 
 @compiled
