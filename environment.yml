@@ -3,7 +3,7 @@ name: ocwprune
 channels:
   - conda-forge
 dependencies:
-  - python>=3.12,<3.14
+  - python>=3.14
   - pip
   - pip:
       - .[all]

@@ -27,7 +27,7 @@ def select(
     cores: int | None = None,
     checkpoint: str | Path | None = None,
     **options: Any,
-) -> "Result":
+) -> Result:
     """Find which inputs and lags drive a target.
 
     Parameters

@@ -12,7 +12,7 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from ocwprune.batch.job import Job, Reply, failure, run_job, warm_up
 from ocwprune.errors import SettingsError
 
-Replies = Generator[Reply, None, None]
+Replies = Generator[Reply]
 
 _DIED = "Its worker process died each time, perhaps for lack of memory. Use fewer cores or lags."
 _IDLE_SECONDS = 300  # after which a worker leaves, as it must if we are killed

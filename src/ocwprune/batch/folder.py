@@ -46,5 +46,5 @@ def open_folder(folder: Path, seed: int, seeded: bool, overwrite: bool) -> int:
 def _read_seed(note: Path) -> int:
     try:
         return int(json.loads(note.read_text())["seed"])
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise DataError(f"{note} is damaged. Delete it, and pass the seed of the run.") from None

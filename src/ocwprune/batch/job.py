@@ -92,7 +92,7 @@ def _made_from(job: Job) -> str | None:
     recipe = job.target, job.unwanted, job.reading, job.data_options, job.settings
     try:
         return fingerprint(job.source, job.data_options.site, recipe)
-    except (OSError, TypeError, ValueError, OcwpruneError):
+    except OSError, TypeError, ValueError, OcwpruneError:
         return None  # the reader has better words for what is wrong
 
 
@@ -111,7 +111,7 @@ def _design(job: Job) -> Design:
     return prepare(table.drop(columns=unwanted), job.target, job.data_options)
 
 
-def _result(job: Job) -> tuple["Result", bool]:
+def _result(job: Job) -> tuple[Result, bool]:
     """Return the site's result, and whether it was there already."""
     design, keep = _design(job), job.data_options.keep
     settings = replace(job.settings, seed=site_seed(job.settings.seed, job.name))

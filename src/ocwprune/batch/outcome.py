@@ -65,7 +65,7 @@ class BatchResult:
         variables = {n: (tuple(labels), each.to_numpy().reshape(shape)) for n, each in full.items()}
         return xr.Dataset(variables, labels, {"seed": str(self.seed)})
 
-    def heatmap(self, grouped: bool = True) -> "Figure":
+    def heatmap(self, grouped: bool = True) -> Figure:
         """Draw which inputs matter where. Sites that agree lie together if `grouped`."""
         if self.table.empty:
             raise DataError("No site finished, so there is nothing to draw. See `failures`.")
@@ -73,7 +73,7 @@ class BatchResult:
 
         return draw(self.dataset, grouped)
 
-    def load(self, site: str) -> "Result":
+    def load(self, site: str) -> Result:
         """Open one site's whole result."""
         if self.folder is None:
             raise SettingsError("The sites' results were not saved. Run the batch with out=.")

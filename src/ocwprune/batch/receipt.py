@@ -53,7 +53,7 @@ def read_receipt(result: Path, made_from: str) -> pd.DataFrame | None:
         typed = {name: pd.array(columns[name], kind) for name, kind in receipt["types"].items()}
         summary = pd.DataFrame(typed, pd.Index(columns["input"], name="input"))
         summary.attrs = receipt["attrs"]
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None
     return summary
 

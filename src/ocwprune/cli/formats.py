@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def result_text(result: "Result") -> str:
+def result_text(result: Result) -> str:
     history = result.history()
     moves = history[["pruned", "readmitted"]]
     figures = history.drop(columns=[*moves, "final"]).reset_index()
@@ -33,7 +33,7 @@ def result_text(result: "Result") -> str:
     return "\n".join([*lines, "", as_flags(repr(result)), settings])
 
 
-def result_json(result: "Result") -> str:
+def result_json(result: Result) -> str:
     return _json(
         target=result.target,
         method=result.settings.method,
@@ -45,12 +45,12 @@ def result_json(result: "Result") -> str:
     )
 
 
-def batch_text(batch: "BatchResult") -> str:
+def batch_text(batch: BatchResult) -> str:
     lines = [f"{site}: {', '.join(kept) or '(none)'}" for site, kept in batch.selected.items()]
     return "\n".join([*lines, repr(batch)])
 
 
-def batch_json(batch: "BatchResult") -> str:
+def batch_json(batch: BatchResult) -> str:
     return _json(
         seed=batch.seed,
         selected=batch.selected,

@@ -30,7 +30,7 @@ def mask_missing_codes(
     """
     try:
         stated = [] if missing is None else np.asarray(missing, dtype=float).ravel().tolist()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SettingsError(f"missing must list numbers, as in [-200], not {missing!r}.") from None
     masked, notes = table.copy(deep=False), []
     for position, name, values in _numeric_columns(table):

@@ -73,16 +73,16 @@ class Weights:
     def ocw(self) -> np.ndarray:
         return connection_weight(self.input_weights, self.output_weights)
 
-    def like(self, flat: np.ndarray) -> "Weights":
+    def like(self, flat: np.ndarray) -> Weights:
         """Return other values for a network with the same inputs and activation."""
         return Weights(flat, self.inputs, self.logistic)
 
-    def with_layers(self, **parts: np.ndarray | float) -> "Weights":
+    def with_layers(self, **parts: np.ndarray | float) -> Weights:
         """Return these weights with the named parts replaced, by parts of any size."""
         whole: dict[str, Any] = {name: getattr(self, name) for name in WEIGHT_DIMS} | parts
         return Weights.join(**whole, logistic=self.logistic)
 
-    def each(self, most: int | None = None) -> list["Weights"]:
+    def each(self, most: int | None = None) -> list[Weights]:
         """Return the single networks in a stack of draws, evenly thinned to at most `most`."""
         draws = self.flat.reshape(-1, self.flat.shape[-1])
         picks = np.linspace(0, len(draws) - 1, min(most or len(draws), len(draws))).astype(int)

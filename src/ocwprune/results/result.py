@@ -100,7 +100,7 @@ class Result:
         """
         return predict(self.network, data, interval)
 
-    def with_size(self, size: int) -> "Result":
+    def with_size(self, size: int) -> Result:
         """Return the result whose final network is the round with `size` inputs, with no refit."""
         by_size = {len(each.inputs): k for k, each in enumerate(self.rounds)}
         if size not in by_size:
@@ -113,7 +113,7 @@ class Result:
 
     # Plots and the report build on results, so they are looked up only when they are asked for.
     @property
-    def plot(self) -> "Plots":
+    def plot(self) -> Plots:
         """The pictures, as in `result.plot.forest()`."""
         return import_module("ocwprune.plots").Plots(self)
 

@@ -111,7 +111,7 @@ def _groups(groups: Any) -> tuple[tuple[str, ...], ...]:
 def _schedule(masses: Any) -> tuple[float, ...]:
     try:
         schedule = _PAPER_SCHEDULE if masses is None else tuple(map(float, masses))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         schedule = ()
     if not schedule or not all(low < high for low, high in pairwise((0, *schedule, 1))):
         raise SettingsError(

@@ -33,7 +33,7 @@ def read_netcdf(path: Path, options: ReadOptions) -> pd.DataFrame:
         ) from error
 
 
-def dataset_to_table(ds: "xr.Dataset", site: str | None = None) -> pd.DataFrame:
+def dataset_to_table(ds: xr.Dataset, site: str | None = None) -> pd.DataFrame:
     """Return a Dataset's series as columns, indexed by time.
 
     Several stations become columns such as `pr_Amos`, unless `site` names their dimension or a
@@ -87,19 +87,19 @@ def dataset_to_table(ds: "xr.Dataset", site: str | None = None) -> pd.DataFrame:
     return table
 
 
-def _holds_times(variable: "xr.Variable") -> bool:
+def _holds_times(variable: xr.Variable) -> bool:
     if variable.dtype.kind != "O" or not variable.size:
         return variable.dtype.kind == "M"
     return is_cftime(variable[(0,) * variable.ndim].to_numpy().item())
 
 
-def _time_variable(ds: "xr.Dataset") -> str | None:
+def _time_variable(ds: xr.Dataset) -> str | None:
     times = [name for name, v in ds.variables.items() if v.ndim == 1 and _holds_times(v)]
     best = max(times, key=lambda name: (name in ds.dims, ds[name].size), default=None)
     return None if best is None else str(best)
 
 
-def _row_dimension(ds: "xr.Dataset", time: str | None, site: str | None) -> str:
+def _row_dimension(ds: xr.Dataset, time: str | None, site: str | None) -> str:
     if time is not None:
         return str(ds[time].dims[0])
     dims = [str(dim) for dim, size in ds.sizes.items() if size > 1]
@@ -112,14 +112,14 @@ def _row_dimension(ds: "xr.Dataset", time: str | None, site: str | None) -> str:
     return "time" if "time" in dims else dims[0]
 
 
-def _values(variable: "xr.Variable") -> np.ndarray:
+def _values(variable: xr.Variable) -> np.ndarray:
     values = variable.to_numpy()
     if values.dtype.kind == "S":
         return np.strings.strip(np.strings.decode(values, "utf-8", "replace"))
     return values.astype(float) if values.dtype.kind == "f" else values
 
 
-def _labels(ds: "xr.Dataset", dim: str) -> "xr.Variable":
+def _labels(ds: xr.Dataset, dim: str) -> xr.Variable:
     """Return what names the entries of a dimension: its coordinate, else text along it."""
     if dim not in ds.variables:
         for variable in ds.variables.values():
@@ -129,7 +129,7 @@ def _labels(ds: "xr.Dataset", dim: str) -> "xr.Variable":
     return ds[dim].variable
 
 
-def _choose_station(ds: "xr.Dataset", station: str) -> "xr.Dataset":
+def _choose_station(ds: xr.Dataset, station: str) -> xr.Dataset:
     along, known = _row_dimension(ds, _time_variable(ds), None), []
     for dim in map(str, ds.dims):
         labels = [] if dim == along else list(map(str, _values(_labels(ds, dim))))

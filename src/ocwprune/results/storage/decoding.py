@@ -53,7 +53,7 @@ def _index(data: xr.DataTree, about: dict[str, Any]) -> pd.Index:
         return times
     try:
         return times.tz_localize("UTC").tz_convert(about["zone"])
-    except (KeyError, ValueError):  # a zone with no standard name
+    except KeyError, ValueError:  # a zone with no standard name
         return times.tz_localize("UTC")
 
 
