@@ -1,7 +1,9 @@
 """One run on built candidates: its threads, its progress and its checkpoint."""
 
+import reprlib
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 # ArviZ compares its call stack with every loaded module as it imports. That is quick here, and
 # takes most of a second from deep within the package, after PyMC.
@@ -75,19 +77,25 @@ def _resumed(fresh: storage.Record, path: Path, seeded: bool) -> storage.Record:
         raise SettingsError(
             f"The checkpoint {path} was made from other data or candidates. {remedy}"
         )
-    old, new = (
-        asdict(each.settings)
-        | {
-            "keep": each.keep,
-            "horizon": each.design.recipe.horizon,
-            "ordered": each.design.recipe.ordered,
-        }
-        for each in (saved.problem, fresh.problem)
-    )
+    old, new = _made_with(saved), _made_with(fresh)
     for name in old:
         if old[name] != new[name] and (seeded or name != "seed"):
             raise SettingsError(
-                f"The checkpoint {path} was made with {name}={old[name]!r}, not {new[name]!r}. "
-                + remedy
+                f"The checkpoint {path} was made with {name}={reprlib.repr(old[name])}, not "
+                f"{reprlib.repr(new[name])}. {remedy}"
             )
-    return saved
+    # Its rounds still hold, but the notes and the rows past the last target may be newer.
+    return replace(saved, problem=replace(saved.problem, design=fresh.problem.design))
+
+
+def _made_with(record: storage.Record) -> dict[str, Any]:
+    """Return all that shapes a result or its predictions, beyond the values that are hashed."""
+    problem, recipe = record.problem, record.problem.design.recipe
+    about_data = ("horizon", "ordered", "site", "time", "missing", "target_levels")
+    return (
+        {"version": record.versions["ocwprune"]}
+        | asdict(problem.settings)
+        | {name: getattr(recipe, name) for name in about_data}
+        | {"keep": problem.keep, "sites": problem.design.sites, "codes": recipe.found_codes}
+        | {"levels": [each.levels + each.pooled for each in recipe.candidates if each.levels]}
+    )

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ocwprune.data.missing import doubtful_codes, mask_missing_codes
+from ocwprune.data.doubts import doubtful_codes
+from ocwprune.data.missing import mask_missing_codes
 from ocwprune.errors import SettingsError
 
 rng = np.random.default_rng(0)
@@ -59,7 +60,7 @@ def test_real_values_are_neither_masked_nor_doubted(values):
 )
 def test_doubtful_codes_are_named_until_settled(values, code):
     table = with_code(values, code).astype("float32")
-    assert doubtful_codes(mask_missing_codes(table)[0]) == {"x": code}
+    assert doubtful_codes(mask_missing_codes(table)[0]) == {"x": [code]}
     assert mask_missing_codes(table, [code])[0].x.isna().sum() == 12
     kept, _ = mask_missing_codes(table, [])
     assert not kept.x.hasnans and doubtful_codes(kept) == {} and not table.attrs

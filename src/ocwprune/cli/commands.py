@@ -64,7 +64,8 @@ def predict(given: Given) -> None:
     outputs = check_outputs(given, ["out"], given["files"])
     result = op.load(Path(given["result"]).expanduser())
     recipe = result.record.problem.design.recipe
-    remembered = {"site": recipe.site, "missing": recipe.missing or None}
+    # The result knows each column's codes, so the reader must not judge them by this file.
+    remembered = {"site": recipe.site, "missing": recipe.missing, "usual_codes": False}
     table = read_files(given["files"], remembered | _reading(given))
     predicted = result.predict(table, given.get("interval", 0.9))
     labels = [table[name] for name in (recipe.time, recipe.site) if name in table]

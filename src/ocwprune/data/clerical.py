@@ -6,12 +6,19 @@ from collections.abc import Iterable
 import numpy as np
 
 from ocwprune.data.columns import Column
+from ocwprune.data.missing import extremes
 
 MAX_LEVELS = 50
 _MAX_FLAG_VALUES = 20
 _QUALITY = {"qc", "qa", "qn", "qf", "qual", "qualifier", "qflag", "mflag", "sflag", "sym", "symbol"}
 _FLAG = {"flag", "flags", "flg", "quality"}
 _CODE = {"cd", "code", "status", "grade", "approval"}
+# A count of time is a trend, which may be a driver.
+_TIMES = {"t", "yr", "wy", "doy", "jday", "date", "time", "age"} | {
+    unit + plural
+    for unit in ("year", "month", "week", "day", "hour", "minute", "second", "step")
+    for plural in ("", "s")
+}
 _PLACE = "station|stations|stn|sta|site|gauge|gage|basin|catchment|well"
 _NUMBER = "id|no|nr|num|number|code"
 _STATION = re.compile(rf"(.* )?({_PLACE}|sample|record) ?({_NUMBER})|id|staid")
@@ -26,9 +33,11 @@ def _words(name: str) -> list[str]:
 
 
 def clerical_reason(name: str, column: Column, others: Iterable[str]) -> str | None:
-    """Say why a column is no default candidate. Numbers are never judged by their values alone."""
+    """Say why a column is no default candidate."""
     words = _words(name)
     spelt = " ".join(words)
+    if column.levels is None and _TIMES.isdisjoint(words) and _counts_rows(column.values):
+        return "looks like a record number: consecutive whole numbers, each used once"
     flag_name = _names_a_flag(words, name, others)
     numbered = _STATION.fullmatch(spelt) or _ROW_NUMBER.fullmatch(spelt)
     if column.levels is None and not (flag_name or numbered or re.fullmatch(_PLACE, spelt)):
@@ -49,6 +58,19 @@ def clerical_reason(name: str, column: Column, others: Iterable[str]) -> str | N
     if distinct > MAX_LEVELS or distinct > len(present) / 2:
         return f"text with {distinct:,} different values, like an identifier"
     return None
+
+
+def _counts_rows(values: np.ndarray) -> bool:
+    """Whether whole numbers fill over half of their range and never repeat.
+
+    Measurements that dense would repeat. A counter still does so after sorting or filtering.
+    """
+    low, high = extremes(values)
+    if not values.size / 2 < high - low + 1 < 2 * values.size:
+        return False
+    present = values[~np.isnan(values)]
+    is_dense = 2 * present.size > high - low + 1
+    return bool(is_dense and not (present % 1).any() and np.unique(present).size == present.size)
 
 
 def _names_a_flag(words: list[str], name: str, others: Iterable[str]) -> bool:

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocwprune.data.missing import BLANKS, describe_doubts, doubtful_codes, mask_values
+from ocwprune.data.doubts import describe_doubts, doubtful_codes
+from ocwprune.data.missing import BLANKS, FLOAT_FILL, mask_values
 from ocwprune.errors import DataError
 
 _COMMA_NUMBER = re.compile(r"-?\d[\d.]*,\d[\d,.]*")
+_LIMIT = re.compile(r"[<>\u2264\u2265]=?\s*-?[\d.,]+")
 
 
 @dataclass(frozen=True)
@@ -70,24 +72,20 @@ def as_category(column: Column) -> Column:
 
 
 def mask_codes(
-    columns: dict[str, Column], missing: Sequence | None, periods: Mapping[str, float]
+    columns: dict[str, Column], missing: Sequence, usual: bool, periods: Mapping[str, float]
 ) -> tuple[list[str], dict[str, list[float]]]:
     """Replace the entries of `columns` that hold codes or infinities by masked copies.
 
     Return notes, and the codes found in each column.
     """
-    stated = [code for code in missing or () if not isinstance(code, str)]
+    stated = [code for code in missing if not isinstance(code, str)]
     notes, range_notes, found = [], [], {}
     for name, column in columns.items():
         if column.levels is not None:
             continue
-        values, note = mask_values(name, column.values, stated)
-        if note:
-            notes.append(note)
-            found[name] = np.unique(
-                column.values[np.isnan(values) & np.isfinite(column.values)]
-            ).tolist()
-        bad, what = np.isinf(values), "infinite values"
+        values, found[name], note = mask_values(name, column.values, stated, usual)
+        notes += [note] if note else []
+        bad, what = np.abs(values) >= FLOAT_FILL, "infinite values"
         if period := periods.get(name):
             # Half a turn below zero is allowed, for angles given as -180 to 180.
             bad = (values < -period / 2) | (values > period)
@@ -99,10 +97,10 @@ def mask_codes(
     return notes + range_notes, found
 
 
-def refuse_doubtful_codes(columns: Mapping[str, Column]) -> None:
+def refuse_doubtful_codes(columns: Mapping[str, Column], masked: Mapping[str, list[float]]) -> None:
     numbers = {name: each.values for name, each in columns.items() if each.levels is None}
     if doubts := doubtful_codes(pd.DataFrame(numbers, copy=False)):
-        raise DataError(describe_doubts(doubts))
+        raise DataError(describe_doubts(doubts, masked))
 
 
 def _as_numbers(levels: tuple[str, ...]) -> np.ndarray:
@@ -114,12 +112,16 @@ def _as_numbers(levels: tuple[str, ...]) -> np.ndarray:
 def refuse_stray_text(
     name: str, column: Column, index: pd.Index, numeric: bool = False, otherwise: str = ""
 ) -> None:
-    """Refuse text in a column that is mostly numbers, or that has to be `numeric`."""
+    """Refuse text in a column of measurements, or in one that has to be `numeric`."""
     if column.levels is None:
         return
     rows = np.flatnonzero(~np.isnan(column.values))
     codes = column.values[rows].astype(np.int64)
-    is_text = np.isnan(_as_numbers(column.levels))[codes]
+    is_word = np.isnan(_as_numbers(column.levels))
+    is_text = is_word[codes]
+    # One word, such as "<0.1" or "Variable", may fill most rows of a measurement.
+    words = sum(not _LIMIT.fullmatch(level) for level in np.array(column.levels)[is_word])
+    numeric = numeric or bool(np.count_nonzero(~is_word) > 2 * words)
     with_commas = [level for level in column.levels if _COMMA_NUMBER.fullmatch(level)]
     if len(with_commas) > len(column.levels) / 2:
         raise DataError(

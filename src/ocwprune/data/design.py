@@ -57,7 +57,8 @@ class Recipe:
     time: str | None = None  # the column that held the times, if not the index
     clock: Clock = Clock()
     missing: tuple[float | str, ...] = ()  # the codes that the user listed
-    found_codes: dict[str, list[float]] = field(default_factory=dict, hash=False)  # by column
+    # The codes that the fit itself settled on, by column.
+    found_codes: dict[str, list[float]] = field(default_factory=dict, hash=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the recipe as values that `json.dumps` accepts."""
@@ -84,6 +85,18 @@ class LeftOut:
 
 
 @dataclass(frozen=True)
+class Tail:
+    """The last rows of each site, as the table had them."""
+
+    sites: tuple[str, ...]
+    sources: dict[str, tuple[str, ...] | None]  # the columns, with the levels of a category
+    values: np.ndarray  # (sources, rows)
+    site: np.ndarray  # (rows,) index into `sites`
+    step: np.ndarray  # (rows,) 0 in a site's last row, and negative before it
+    ends: np.ndarray  # (3, sites): that last row's instant, clock time and month
+
+
+@dataclass(frozen=True)
 class Design:
     """Candidate values in the user's units, a row per known target, by site and then by time."""
 
@@ -97,6 +110,7 @@ class Design:
     index: pd.Index  # the rows' labels in the user's table
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()  # sentences on dropped rows, missing-value codes and likely leaks
+    tail: Tail | None = None
 
     @cached_property
     def candidates(self) -> dict[str, Candidate]:

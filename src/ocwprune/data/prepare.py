@@ -13,6 +13,7 @@ from ocwprune.data.options import DataOptions
 from ocwprune.data.planning import plan_candidates
 from ocwprune.data.screening import screen
 from ocwprune.data.sources import named_columns, read_sources
+from ocwprune.data.tail import cut_tail
 from ocwprune.data.target import read_target, rows_with_target, table_with_target
 from ocwprune.data.timeline import as_slice, build_timeline
 
@@ -59,6 +60,9 @@ def prepare(data: Any, target: Any = None, options: DataOptions | None = None) -
         missing=options.missing or (),
         found_codes=found_codes,
     )
+    sources = {target, *(each.source for each in candidates)}
+    lagged = {name: column for name, column in columns.items() if name in sources}
+    reach = max(options.horizon or 1, *(each.reach for each in candidates))
     design = Design(
         recipe,
         x,
@@ -70,6 +74,7 @@ def prepare(data: Any, target: Any = None, options: DataOptions | None = None) -
         index=table.index[as_slice(line.order[used])],
         left_out=tuple(findings.left_out),
         notes=tuple(dict.fromkeys(findings.notes)),
+        tail=cut_tail(lagged, line, table.index, rows, reach) if options.ordered else None,
     )
     resolve(design, options.keep)  # refuses what was left out
     return design

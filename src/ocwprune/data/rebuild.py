@@ -17,33 +17,39 @@ from ocwprune.data.columns import (
     recode,
     refuse_stray_text,
 )
-from ocwprune.data.design import Candidate, Recipe
+from ocwprune.data.dates import read_times
+from ocwprune.data.design import Candidate, Recipe, Tail
 from ocwprune.data.lagging import candidate_values
 from ocwprune.data.table import Table, as_frame, split_table
+from ocwprune.data.tail import with_tail
 from ocwprune.data.timeline import Timeline, build_timeline, describe_step
 from ocwprune.errors import DataError, suggest
 
 
 def build_inputs(
-    recipe: Recipe, data: Any, names: Iterable[str]
+    recipe: Recipe, data: Any, names: Iterable[str | Candidate], tail: Tail | None = None
 ) -> tuple[pd.Index, np.ndarray, np.ndarray | None]:
     """Return the index of `data`, the candidates' values and each row's site, in the rows' order.
 
     The values have shape (columns, rows), with NaN where one is missing. The sites are an object
-    array with None for a blank, or None if the selection or this table has no sites.
+    array with None for a blank, or None if the selection or this table has no sites. Lags reach
+    back into a `tail` where the table follows it.
     """
     by_name = {each.name: each for each in recipe.candidates}
     candidates = []
     for name in names:
-        if name not in by_name:
+        if isinstance(name, str) and name not in by_name:
             raise unknown_name(name, recipe.candidates)
-        candidates.append(by_name[name])
+        candidates.append(by_name[name] if isinstance(name, str) else name)
     # Values without a name can only be meant for a selection that had one column.
     sources = {each.source for each in recipe.candidates if each.source is not None}
     table = _table(recipe, data, lone_name=sources.pop() if len(sources) == 1 else "x0")
     line = _timeline(recipe, table, candidates)
     columns = line.arrange(_read_columns(recipe, table, candidates))
-    values = candidate_values(candidates, columns, line, recipe.clock, np.arange(len(line.order)))
+    longer, rows = line, np.arange(len(line.order))
+    if tail and rows.size and (reach := max((each.reach for each in candidates), default=0)):
+        columns, longer, rows = with_tail(tail, columns, line, table.index, recipe.clock, reach)
+    values = candidate_values(candidates, columns, longer, recipe.clock, rows)
     x = np.full((len(values), len(table.index)), np.nan)
     x[:, line.order] = values
     if table.sites is None or recipe.site is None:
@@ -57,6 +63,18 @@ def target_values(recipe: Recipe, data: Any) -> np.ndarray:
     name = recipe.target
     as_input = Candidate(name, "value", name, (name,))
     return _read_columns(recipe, _table(recipe, data, name), [as_input])[name].values.copy()
+
+
+def moments(recipe: Recipe, data: Any) -> np.ndarray | None:
+    """Return each row's time as `Design.moment` counts it, or None for a table that lacks them."""
+    table = _table(recipe, data, recipe.target)
+    if recipe.clock.unit == "row" and recipe.clock.origin is None:
+        return np.arange(len(table.index), dtype=float)
+    if table.times is None:
+        return None
+    found, known = np.full(len(table.index), np.nan), ~table.times.isna()
+    found[known] = read_times(table.times[known]).instant
+    return found
 
 
 def _table(recipe: Recipe, data: Any, lone_name: str) -> Table:
@@ -86,6 +104,9 @@ def _timeline(recipe: Recipe, table: Table, candidates: Sequence[Candidate]) -> 
         raise DataError(
             f"{(lagged + dated)[0]!r} needs dates, and the table has none. Add {where}."
         )
+    if lagged and clock.unit != "row" and line.times is None:
+        where = f"the column {recipe.time!r}" if recipe.time else "an index of times, as in the fit"
+        raise DataError(f"{lagged[0]!r} counts time steps, and the table has none. Add {where}.")
     if line.irregularity:
         step = "regular" if clock.unit == "row" else describe_step(clock.unit, clock.size)
         raise DataError(
@@ -113,10 +134,11 @@ def _read_columns(
         if not categorical:
             refuse_stray_text(name, column, table.index, numeric=True)
         if codes and column.levels is None:
-            column = Column(np.where(np.isin(column.values, codes), np.nan, column.values))
+            as_stored = [*codes, *np.array(codes, np.float32)]
+            column = Column(np.where(np.isin(column.values, as_stored), np.nan, column.values))
         columns[name] = column
     periods = {name: each.period for name, each in by_source.items() if each.period}
-    mask_codes(columns, recipe.missing, periods)
+    mask_codes(columns, recipe.missing, False, periods)
     return {
         name: as_category(column) if by_source[name].kind == "category" else column
         for name, column in columns.items()

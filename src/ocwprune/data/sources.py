@@ -16,7 +16,7 @@ from ocwprune.data.columns import (
 )
 from ocwprune.data.design import CALENDAR_KINDS
 from ocwprune.data.findings import Findings
-from ocwprune.data.missing import SETTLED
+from ocwprune.data.missing import FOUND, NO_CODES, SETTLED, codes_beyond
 from ocwprune.data.options import DataOptions
 from ocwprune.data.table import Table, holds_dates
 from ocwprune.errors import SettingsError, suggest
@@ -48,7 +48,7 @@ def read_sources(
     options: DataOptions,
     findings: Findings,
 ) -> tuple[dict[str, Column], dict[str, list[float]]]:
-    """Return the usable columns, and the missing-value codes that were masked in each.
+    """Return the usable columns, and the missing-value codes of each, for later tables too.
 
     A column that is `named` in the options is used even if it looks like a flag or an identifier.
     """
@@ -79,9 +79,16 @@ def read_sources(
         columns[name] = column
         if categorical:
             categories.add(name)
-    notes, found_codes = mask_codes(columns, options.missing, periods)
+    usual = options.missing != () and not table.attrs.get(NO_CODES)
+    notes, found = mask_codes(columns, options.missing or (), usual, periods)
     findings.notes += notes
+    in_file = table.attrs.get(FOUND, {})
+    found = {name: [*in_file.get(name, ()), *codes] for name, codes in found.items()}
+    settled = {
+        name: sorted({*codes, *(codes_beyond(columns[name].values) if usual else ())})
+        for name, codes in found.items()
+    }
     columns |= {name: as_category(columns[name]) for name in categories}
     if options.missing is None and not table.attrs.get(SETTLED):
-        refuse_doubtful_codes(columns)
-    return columns, found_codes
+        refuse_doubtful_codes(columns, found)
+    return columns, settled

@@ -13,7 +13,12 @@ from ocwprune.data.screening import emptiness
 from ocwprune.data.table import Table, as_array, as_frame, split_table, unused_name
 from ocwprune.errors import DataError, SettingsError, suggest
 
-_NEGATIVE = re.compile(r"(no|not|non|none|absent|absence|false)\b", re.I)
+_ABSENCE = re.compile(
+    r"(no|not|non|none|nil|zero|abs|absent|absence|false|neg|negative|below|empty|vacant|dry)\b"
+    r"|non.?det|un(det|occ|seen|obs|inf|rec|suit)|<"
+    r"|(n|a|0|-|n\W?d\W?|b\W?d\W?l?\W?|b?lo[dq])$",
+    re.I,
+)
 
 
 def table_with_target(
@@ -85,6 +90,8 @@ def read_target(
     if name in (options.circular or ()):
         raise SettingsError(f"The target {name!r} cannot be circular. Use its sine or cosine.")
     column = read_column(series, is_boolean(series), options.missing or ())
+    if name in options.categorical or isinstance(series.dtype, pd.CategoricalDtype):
+        _refuse_classes(name, read_column(series, True, options.missing or ()))
     if column.levels is None:
         return column, ()
     if len(column.levels) > 2:
@@ -94,8 +101,21 @@ def read_target(
             f"{column.levels[0]!r}. It must be numbers, or have two values: compare one level "
             "with the rest."
         )
-    levels = sorted(column.levels, key=lambda level: (not _NEGATIVE.match(level), level.lower()))
+    levels = sorted(column.levels, key=lambda level: (not _is_absence(level), level.lower()))
     return Column(recode(name, column, {level: i for i, level in enumerate(levels)})), tuple(levels)
+
+
+def _is_absence(level: str) -> bool:
+    return _ABSENCE.match(level.replace("_", " ")) is not None
+
+
+def _refuse_classes(name: str, column: Column) -> None:
+    if (count := len(column.levels or ())) > 2:
+        raise DataError(
+            f"The target {name!r} is categorical with {count:,} classes, which no family models. "
+            "Compare one class with the rest or, if its numbers are amounts, make it a plain "
+            "numeric column and leave it out of categorical=."
+        )
 
 
 def rows_with_target(name: str, values: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ocwprune.model import basis
-from ocwprune.model.weights import Weights, connection_weight
+from ocwprune.model.weights import Weights, connection_weight, node_slope
 from ocwprune.threads import Map
 
 _SHAPE_ROWS = 600  # enough to define a shape; the posterior behind it still rests on every row
@@ -37,7 +37,7 @@ class Term(NamedTuple):
 class Effects:
     terms: list[Term]
     scaled: np.ndarray  # (draws, terms), on the network's scale, which the tests use
-    natural: np.ndarray  # (draws, terms), in the user's units
+    shapes: np.ndarray  # (draws, terms after the trends), in the user's units
 
     @cached_property
     def owners(self) -> np.ndarray:
@@ -56,7 +56,7 @@ class Effects:
         return np.flatnonzero([term.kind == "trend" for term in self.terms])
 
 
-def _in_batches(
+def in_batches(
     measure: Callable[[Weights], np.ndarray], draws: Weights, cells_each: int, map_: Map
 ) -> np.ndarray:
     """Measure a few draws at a time, and join the results along their second axis."""
@@ -70,18 +70,34 @@ def _in_batches(
 
 
 def mean_slopes(
-    draws: Weights, x: np.ndarray, row_weights: np.ndarray, map_: Map = map
+    draws: Weights,
+    x: np.ndarray,
+    row_weights: np.ndarray,
+    map_: Map = map,
+    output_slope: Callable[[np.ndarray], np.ndarray] | None = None,
 ) -> np.ndarray:
     """Return the mean derivative by each input under each of (weightings, rows).
 
     With weights of 1 this is the model's `ecw`. The result is (weightings, draws, inputs).
+    `output_slope` makes it the derivative of a function of the output.
     """
 
     def slopes(batch: Weights) -> np.ndarray:
-        gains = np.moveaxis(batch.node_gains(x) @ row_weights.T, -1, 0) / x.shape[1]
-        return connection_weight(batch.input_weights, gains)
+        active = batch.activations(x)
+        gains = node_slope(active, batch.logistic) * batch.output_weights[..., None]
+        if output_slope:
+            gains *= output_slope(batch.outputs_of(active))[:, None]
+        means = np.moveaxis(gains @ row_weights.T, -1, 0) / x.shape[1]
+        return connection_weight(batch.input_weights, means)
 
-    return _in_batches(slopes, draws, draws.hidden * x.shape[1], map_)
+    return in_batches(slopes, draws, draws.hidden * x.shape[1], map_)
+
+
+def off_the_pile(x: np.ndarray) -> np.ndarray:
+    """Flag the rows that fix each column's slope: none does at a pile such as rain's zeros."""
+    above = x > x.min(axis=1, keepdims=True, initial=np.inf)
+    shares = above.mean(axis=1, keepdims=True)
+    return above | (shares == 0) | (shares >= 0.9)
 
 
 def measure_effects(
@@ -98,19 +114,17 @@ def measure_effects(
     The stretches are the user's units per scaled unit, by row. `switches` maps each two-valued
     column to the columns of its category: there a difference replaces the derivative.
     """
-    # No data fix the slope at a pile of tied values, such as rain's zeros: skip those rows.
-    above = x > x.min(axis=1, keepdims=True, initial=np.inf)
-    piled = [k for k in range(len(x)) if 0 < above[k].mean() < 0.9 and k not in switches]
-    counted = np.concatenate([np.ones((1, x.shape[1])), above[piled]])
-    means = mean_slopes(draws, x, np.concatenate([counted, counted * output_stretch]), map_)
+    counted = off_the_pile(x)
+    counted[list(switches)] = True
+    piled = np.flatnonzero(~counted.all(axis=1))
+    means = mean_slopes(draws, x, np.concatenate([np.ones((1, x.shape[1])), counted[piled]]), map_)
     which, columns = np.zeros(len(x), int), np.arange(len(x))
     which[piled] = 1 + np.arange(len(piled))
-    ecw, counted = means[0], counted[which]
+    ecw, counted = means[0], counted.astype(float)
     trend = means[which, :, columns].T / counted.mean(axis=1)
-    natural = means[len(means) // 2 + which, :, columns].T / (counted * input_stretch).mean(axis=1)
     terms = [Term(column, "trend") for column in range(len(x))]
     if not (len(x) and (shapes or switches)):
-        return Effects(terms, trend, natural), ecw
+        return Effects(terms, trend, trend[:, :0]), ecw
 
     few = np.linspace(0, x.shape[1] - 1, min(_SHAPE_ROWS, x.shape[1])).astype(int)
     ends = x.min(axis=1), x.max(axis=1)
@@ -137,14 +151,14 @@ def measure_effects(
             slopes[:, column] = _contrast(batch, x, column, siblings, *ends)
         return slopes.swapaxes(0, 1) @ padded
 
-    moments = _in_batches(probed, draws, max(len(x) // 4, draws.hidden) * few.size, map_)
+    moments = in_batches(probed, draws, max(len(x) // 4, draws.hidden) * few.size, map_)
     halves = [
         np.split(moments[k, :, : probe.shape[1]], 2, axis=1) for k, probe in enumerate(probes)
     ]
     for column in switches:
-        trend[:, column], natural[:, column] = (half[:, 0] for half in halves[column])
+        trend[:, column] = halves[column][0][:, 0]
     scaled = np.concatenate([trend, *(half[0][:, 1:] for half in halves)], axis=1)
-    natural = np.concatenate([natural, *(half[1][:, 1:] for half in halves)], axis=1)
+    natural = np.concatenate([half[1][:, 1:] for half in halves], axis=1)
     return Effects(terms + [term for own in kinds for term in own], scaled, natural), ecw
 
 

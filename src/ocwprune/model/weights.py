@@ -105,6 +105,11 @@ class Weights:
         layers = self.input_weights, self.hidden_bias, self.output_weights
         return kernels.network_output(x, *layers, self.flat[-1], self.logistic)
 
+    def outputs_of(self, activations: np.ndarray) -> np.ndarray:
+        """Return (draws..., rows) from the hidden layer."""
+        summed = (self.output_weights[..., None, :] @ activations)[..., 0, :]
+        return summed + self.output_bias[..., None]
+
     def node_gains(self, x: np.ndarray) -> np.ndarray:
         """Return the output's derivative by each node's summed input, as `activations`."""
         gains = node_slope(self.activations(x), self.logistic)

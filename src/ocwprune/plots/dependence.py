@@ -1,14 +1,17 @@
 """Partial dependence: the prediction as inputs are set, averaged over rows of the record."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy import constants
 
+from ocwprune.model.weights import Weights
 from ocwprune.plots import style
 from ocwprune.results.network import FittedNetwork
+
+Draws = Iterable[tuple[Weights, float]]  # each with a shift from 0 to 1, which picks its rows
 
 _BACKGROUND = 40  # rows for each draw
 _MONTHS = {0.0: "Jan", 3.0: "Apr", 6.0: "Jul", 9.0: "Oct"}
@@ -42,7 +45,7 @@ def sweep(network: FittedNetwork, name: str, points: int) -> Sweep:
     design = network.problem.design
     candidate = design.candidates[name]
     columns = [network.round.columns.index(column) for column in candidate.columns]
-    own = network.values[columns]
+    own = network.response.values[columns]
     if candidate.kind == "category":
         at = np.arange(len(candidate.levels), dtype=float)
         ticks = dict(zip(at.tolist(), candidate.levels, strict=True))
@@ -82,7 +85,7 @@ def dependence(network: FittedNetwork, sweeps: Sequence[Sweep], draws: int) -> n
     Each draw gets other rows. Where inputs interact, one small set of rows can reverse a slope.
     """
     shifts = (0.5 + np.arange(draws) * constants.golden) % 1  # evenly spread within each chain
-    return _responses(network, sweeps, shifts).mean(axis=0)
+    return np.ma.masked_invalid(_responses(network, sweeps, shifts)).mean(axis=0).filled(np.nan)
 
 
 def departures(network: FittedNetwork, along: Sweep, draws: int) -> np.ndarray:
@@ -92,18 +95,67 @@ def departures(network: FittedNetwork, along: Sweep, draws: int) -> np.ndarray:
 
 
 def _responses(network: FittedNetwork, sweeps: Sequence[Sweep], shifts: np.ndarray) -> np.ndarray:
-    """Average a draw for each shift, over rows at evenly spaced ranks of the prediction."""
-    shape = tuple(each.at.size for each in sweeps)
-    points = np.indices(shape).reshape(len(sweeps), -1)
-    grid = network.values[:, :1].repeat(points.shape[1], axis=1)
-    for each, picks in zip(sweeps, points, strict=True):
-        grid[each.columns] = each.values[:, picks]
-    x = network.scaled(grid)[..., None].repeat(_BACKGROUND, axis=-1)
-    others = np.delete(np.arange(len(x)), [k for each in sweeps for k in each.columns])
-    order, outputs = np.argsort(network.fitted, kind="stable"), []
-    for weights, shift in zip(network.round.weights.each(shifts.size), shifts, strict=False):
+    """Return a curve or surface for each shift, each from its own draw."""
+    moves, column = network.response.moves, sweeps[0].columns[0]
+    shares_values = np.count_nonzero(moves[column]) + np.count_nonzero(moves[:, column]) > 2
+    is_local = shares_values and len(sweeps) == 1 and not sweeps[0].discrete
+    draws = zip(network.round.weights.each(shifts.size), shifts, strict=False)
+    curves = (_accumulated if is_local else _averaged)(network, sweeps, draws)
+    return np.reshape(list(curves), (-1, *(each.at.size for each in sweeps)))
+
+
+def _means(network: FittedNetwork, weights: Weights, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    predictor = network.predictor
+    outputs = weights.output(x) + network.task.offset + predictor.row_levels[rows]
+    return predictor.at_known_site.mean(outputs)
+
+
+def _averaged(
+    network: FittedNetwork, sweeps: Sequence[Sweep], draws: Draws
+) -> Iterator[np.ndarray]:
+    """Average over rows at even ranks of the prediction, where they can take the values."""
+    points = np.indices([each.at.size for each in sweeps]).reshape(len(sweeps), -1)
+    to = np.concatenate([each.values[:, picks] for each, picks in zip(sweeps, points, strict=True)])
+    to, columns = to.repeat(_BACKGROUND, axis=1), [k for each in sweeps for k in each.columns]
+    response, order = network.response, np.argsort(network.fitted, kind="stable")
+    # A window's own part is what the shorter ones leave, and rain cannot be less than none.
+    linked = np.flatnonzero(np.count_nonzero(response.moves, axis=1) > 1)
+    own_parts = np.linalg.pinv(response.moves)[linked] if len(sweeps) > 1 else response.moves[:0]
+    seen = own_parts @ response.values
+    least = (seen.min(axis=1) - 1e-9 * np.ptp(seen, axis=1))[:, None]
+    for weights, shift in draws:
         rows = order[((np.arange(_BACKGROUND) + shift) / _BACKGROUND * order.size).astype(int)]
-        x[others] = network.task.x[others[:, None, None], rows]
-        outputs.append(weights.output(x.reshape(len(x), -1)))
-    natural = network.problem.natural(np.array(outputs) + network.task.offset)
-    return natural.reshape(-1, *shape, _BACKGROUND).mean(axis=-1)
+        rows = np.tile(rows, points.shape[1])
+        values = response.with_values(rows, columns, to)
+        means = _means(network, weights, network.scaled(values), rows)
+        possible = (own_parts @ values >= least).all(axis=0)
+        yield (
+            np.ma.array(means, mask=~possible).reshape(-1, _BACKGROUND).mean(axis=1).filled(np.nan)
+        )
+
+
+def _accumulated(
+    network: FittedNetwork, sweeps: Sequence[Sweep], draws: Draws
+) -> Iterator[np.ndarray]:
+    """Add up the changes of the rows that lie near each step (Apley and Zhu, 2020).
+
+    A dry month cannot hold a wet week, so no row is moved far from its own value.
+    """
+    (along,), response = sweeps, network.response
+    edges, own = along.values[0], response.values[along.columns[0]]
+    order = np.argsort(own, kind="stable")
+    ranks = np.searchsorted(own[order], edges, side="right")
+    average = network.predictor.problem.design.y[network.rows].mean()
+    for weights, shift in draws:
+        places = (np.arange(_BACKGROUND) + shift) / _BACKGROUND
+        picks = ranks[:-1, None] + np.diff(ranks)[:, None] * places
+        rows = order[np.minimum(picks.astype(int), own.size - 1)].ravel()
+        below, above = (
+            _means(network, weights, network.scaled(values), rows)
+            for ends in (edges[:-1], edges[1:])
+            for values in [
+                response.with_values(rows, along.columns, ends.repeat(_BACKGROUND)[None])
+            ]
+        )
+        curve = np.r_[0, np.cumsum((above - below).reshape(-1, _BACKGROUND).mean(axis=1))]
+        yield curve + average - np.interp(own, edges, curve).mean()

@@ -34,7 +34,8 @@ def _runs(network: FittedNetwork) -> np.ndarray:
 
 
 def _against_level(ax: Axes, network: FittedNetwork) -> None:
-    level, shocks = network.problem.natural(network.fitted), network.shocks
+    level = network.predictor.at_known_site.mean(network.fitted + network.predictor.row_levels)
+    shocks = network.shocks
     style.cloud(ax, level, shocks)
     ax.axhline(0, color=style.GREY, linewidth=0.6)
     if len(groups := style.equal_bins(level, rows_each=30, most=10)) > 1:

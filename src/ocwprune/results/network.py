@@ -7,7 +7,9 @@ import numpy as np
 
 from ocwprune.sampling.optimiser import Task
 from ocwprune.selection.intervals import convergence
+from ocwprune.selection.predictor import Predictor
 from ocwprune.selection.problem import Problem
+from ocwprune.selection.response import Response
 from ocwprune.selection.rounds import Round
 
 
@@ -22,13 +24,8 @@ class FittedNetwork:
         return self.problem.complete(self.round.inputs)
 
     @cached_property
-    def positions(self) -> list[int]:
-        return self.problem.design.positions_of(self.round.inputs)
-
-    @cached_property
-    def values(self) -> np.ndarray:
-        """Its inputs in those rows, as (columns, rows) in the user's units."""
-        return self.problem.design.x[self.positions].take(self.rows, axis=1)
+    def response(self) -> Response:
+        return Response(self.predictor, self.round.inputs, self.task, self.round.weights)
 
     @cached_property
     def task(self) -> Task:
@@ -42,7 +39,7 @@ class FittedNetwork:
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         """Scale (columns, rows). The trend stops at the record's ends, where the data do."""
-        x = self.problem.scaled(values, self.positions)
+        x = self.problem.scaled(values, self.response.positions)
         for name in self.round.inputs:
             if (candidate := self.problem.design.candidates[name]).kind == "trend":
                 column = self.round.columns.index(candidate.columns[0])
@@ -55,15 +52,17 @@ class FittedNetwork:
             np.array([each.output(x) for each in self.round.weights.each(draws)]) + self.task.offset
         )
 
-    def response(self, values: np.ndarray, draws: int = 200) -> np.ndarray:
-        """Return the typical target, without noise, as (draws, rows) in the user's units."""
-        return self.problem.natural(self.outputs(self.scaled(values), draws))
-
     @cached_property
+    def predictor(self) -> Predictor:
+        last = self.round
+        return Predictor.of(
+            self.problem, self.rows, self.task, last.weights, last.errors, last.noise
+        )
+
+    @property
     def fitted(self) -> np.ndarray:
         """The posterior mean output in each row, on the network's scale."""
-        draws = self.round.weights.each(40)
-        return sum(self.task.output(each) for each in draws) / len(draws)  # type: ignore[return-value]
+        return self.predictor.fitted
 
     @cached_property
     def shocks(self) -> np.ndarray:

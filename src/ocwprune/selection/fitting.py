@@ -1,6 +1,5 @@
 """One round's fit: a new PyMC model, its pooled chains, and the effects that they imply."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -16,7 +15,9 @@ from ocwprune.sampling.chains import Chains, iteration_cost, sample_nuts
 from ocwprune.sampling.optimiser import Optimum, evaluate
 from ocwprune.selection import intervals
 from ocwprune.selection.design_effect import DesignEffect
+from ocwprune.selection.predictor import Predictor
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
+from ocwprune.selection.response import Response
 from ocwprune.selection.rounds import Decision, Plan, Round
 from ocwprune.selection.terms import term_table
 from ocwprune.threads import Map, for_fits
@@ -106,7 +107,7 @@ class Fit:
         draws, noise = self._chains.run(count - count // 2, self._thin)
         self.draws = draws.like(np.concatenate([self.draws.flat[:, 1::2], draws.flat], axis=1))
         self.noise = np.concatenate([self.noise[:, 1::2], noise], axis=1)
-        for outdated in ("_measured", "distances"):
+        for outdated in ("_response", "_measured", "distances"):
             self.__dict__.pop(outdated, None)
         return True
 
@@ -115,25 +116,23 @@ class Fit:
         return slice(None, None, max(1, self.noise.size // _STORED_DRAWS))
 
     @cached_property
+    def _response(self) -> Response:
+        problem, quick, stored = self.problem, self.quick, self._stored
+        draws = self.draws.like(self.draws.flat[:, stored])
+        task, noise = quick.optimum.task, self.noise[:, stored]
+        predictor = Predictor.of(problem, quick.rows, task, draws, quick.errors, noise)
+        return Response(predictor, self.plan.inputs, task, draws)
+
+    @cached_property
     def _measured(self) -> tuple[Effects, np.ndarray]:
-        problem, design, x = self.problem, self.problem.design, self.quick.optimum.task.x
-        draws = self.draws.like(self.draws.flat[:, self._stored])
-        positions = design.positions_of(self.plan.inputs)
-        input_stretch = np.reshape(
-            [problem.scales[at].stretch(row) for at, row in zip(positions, x, strict=True)], x.shape
-        )
-        output = self.best.output
-        output_stretch = problem.target_scale.stretch(output) * problem.family.mean_slope(output)
-        switches: dict[int, Sequence[int]] = {}
-        for name in self.plan.inputs:
-            own = self.columns_of([name])
-            if design.candidates[name].kind == "category" or np.unique(x[own]).size == 2:
-                switches |= dict.fromkeys(own, own)
+        response = self._response
+        draws, x, switches = response.draws, response.task.x, response.switches
+        stretches = response.input_stretch, response.output_stretch(self.best.output)
         # One node's shapes add nothing to a test of its trend, so they are only worth reporting.
         shapes = self.settings.method == "effects" and (
             draws.hidden > 1 or bool(self.plan.evidence)
         )
-        return measure_effects(draws, x, input_stretch, output_stretch, switches, shapes, self.map)
+        return measure_effects(draws, x, *stretches, switches, shapes, self.map)
 
     @property
     def effects(self) -> Effects:
@@ -202,8 +201,7 @@ class Fit:
         slopes = mean_slopes(self.draws, x, np.ones((1, x.shape[1])))[0]
         probes = np.argsort(output)[[output.size // 10, -output.size // 10]]
         active = self.draws.activations(np.ascontiguousarray(task.x[:, probes]))
-        outputs = (self.draws.output_weights[..., None] * active).sum(axis=-2)
-        watched = [self.by_chain(slopes), outputs + self.draws.output_bias[..., None]]
+        watched = [self.by_chain(slopes), self.draws.outputs_of(active)]
         if task.family.noise_name:
             watched.append(self.noise[..., None])
         r_hat, ess = intervals.convergence(np.concatenate(watched, axis=-1))
@@ -212,7 +210,10 @@ class Fit:
     def record(self, number: int, decision: Decision) -> Round:
         effects, ecw = self._measured
         ocw = self.draws.ocw.reshape(self.noise.size, len(self.columns))
-        table = term_table(self.columns, ocw, effects, self.design_effects, self.as_paper)
+        trends = self._response.effects(
+            np.random.default_rng([self.settings.seed, number, 1]), self.map
+        )
+        table = term_table(self.columns, ocw, trends, effects, self.design_effects, self.as_paper)
         return Round(
             number=number,
             inputs=self.plan.inputs,
@@ -224,7 +225,7 @@ class Fit:
             noise=self.noise[:, self._stored].copy(),
             noise_name=self.problem.family.noise_name,
             ecw=self.by_chain(ecw),
-            effect=self.by_chain(effects.natural[:, effects.trends]),
+            effect=self.by_chain(trends),
             terms=table,
             errors=self.quick.errors,
             whitening=self.quick.optimum.task.whitening,

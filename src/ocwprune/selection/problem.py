@@ -93,10 +93,6 @@ class Problem:
             out[row] = self.scales[position].forward(values[row])
         return out
 
-    def natural(self, output: np.ndarray) -> np.ndarray:
-        """Turn the network's output into the target's units."""
-        return self.target_scale.inverse(self.family.mean(output))
-
     @cached_property
     def units(self) -> list[Unit]:
         """Every unit, with overlapping groups merged."""

@@ -16,6 +16,7 @@ _MATERIAL = 0.2  # of a column's largest term; bounded weights bend even a strai
 def term_table(
     columns: Sequence[str],
     ocw: np.ndarray,
+    trends: np.ndarray,
     effects: Effects,
     design_effects: tuple[np.ndarray, np.ndarray],
     smooth: bool,
@@ -23,7 +24,8 @@ def term_table(
     """Return each column's OCW, its trend, and every further term that it clearly shows."""
     owner = effects.owners
     factor, freedom = (each[owner] for each in design_effects)
-    mean, spread = effects.natural.mean(axis=0), effects.natural.std(axis=0) + 1e-300
+    natural = np.concatenate([trends, effects.shapes], axis=1)
+    mean, spread = natural.mean(axis=0), natural.std(axis=0) + 1e-300
     clear = intervals.tail_mass(mean / spread / np.sqrt(factor), freedom) < 0.01 * effects.shares
     largest = np.zeros(len(columns))
     np.maximum.at(largest, owner, np.abs(mean) * clear)
@@ -31,9 +33,7 @@ def term_table(
     listed = shown.copy()
     listed[effects.trends] = True
 
-    bounds = intervals.widened(
-        effects.natural[:, listed], factor[listed], freedom[listed], REPORTED_MASS
-    )
+    bounds = intervals.widened(natural[:, listed], factor[listed], freedom[listed], REPORTED_MASS)
     ocw_bounds = (intervals.modal_hdi if smooth else intervals.hdi)(ocw, REPORTED_MASS)
     terms = [term for term, wanted in zip(effects.terms, listed, strict=True) if wanted]
     lower, upper = np.concatenate([ocw_bounds, bounds], axis=1)

@@ -1,6 +1,7 @@
 """`read_tables`: put several files side by side, matched on time and site."""
 
 import os
+from collections import ChainMap
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from ocwprune.data.files.options import ReadOptions
 from ocwprune.data.files.reader import read_file, read_table
+from ocwprune.data.missing import FOUND
 from ocwprune.errors import DataError, SettingsError, suggest
 
 _TIME = "\0time"  # a key that no column is named
@@ -47,7 +49,8 @@ def join_tables(tables: dict[str, pd.DataFrame], site: str | None) -> pd.DataFra
         del attrs["calendar"]
     _refuse_shared_columns(tables, site)
     joined = _join(tables, site)
-    joined.attrs = attrs | {"notes": notes}
+    found = ChainMap(*(table.attrs.get(FOUND, {}) for table in tables.values()))
+    joined.attrs = attrs | {"notes": notes, FOUND: dict(found)}
     return joined
 
 

@@ -27,6 +27,7 @@ class ReadOptions:
     sheet: str | None = None
     site: str | None = None
     station: str | None = None
+    usual_codes: bool | None = None  # whether to mask -999 and the like; not with missing=[]
 
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> Self:
@@ -39,6 +40,8 @@ class ReadOptions:
         for name in ("missing", "names", "time", "text"):
             if isinstance(value := getattr(self, name), str | int | float) and value is not False:
                 object.__setattr__(self, name, [value])
+        if self.usual_codes is None:
+            object.__setattr__(self, "usual_codes", self.missing is None or len(self.missing) > 0)
         try:
             codecs.lookup(self.encoding)
         except LookupError:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ocwprune.data.doubts import describe_doubts, doubtful_codes
 from ocwprune.data.files.cells import is_filled
 from ocwprune.data.files.netcdf import read_netcdf
 from ocwprune.data.files.numbers import tidy_column
@@ -20,7 +21,7 @@ from ocwprune.data.files.raw import RawTable
 from ocwprune.data.files.text import read_text
 from ocwprune.data.files.time_axis import take_times
 from ocwprune.data.limits import MAX_FILE_BYTES
-from ocwprune.data.missing import describe_doubts, doubtful_codes, mask_missing_codes
+from ocwprune.data.missing import FOUND, mask_missing_codes
 from ocwprune.errors import DataError, OcwpruneError, SettingsError, suggest
 
 _NETCDF_MARKS = (b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05")
@@ -142,13 +143,14 @@ def _settle_codes(table: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     sites = table.get(options.site)
     if sites is not None:  # site 999 is a name
         table[options.site] = pd.Categorical(sites)
-    table, notes = mask_missing_codes(table, options.missing_numbers)
+    table, notes = mask_missing_codes(table, options.missing_numbers, options.usual_codes)
     doubts = doubtful_codes(table)
     if sites is not None:
         table[options.site] = sites.array
     # -1 and high values often mean something (a trace of rain, a variable wind), so they can wait
     # until `select` uses their column. Any other odd negative value would spoil even a sum.
-    if any(code < 0 and code != -1 for code in doubts.values()):
-        raise DataError(describe_doubts(doubts))
-    table.attrs["notes"] += notes + ([describe_doubts(doubts)] if doubts else [])
+    question = describe_doubts(doubts, table.attrs.get(FOUND, {}))
+    if any(code < 0 and code != -1 for codes in doubts.values() for code in codes):
+        raise DataError(question)
+    table.attrs["notes"] += notes + ([question] if doubts else [])
     return table

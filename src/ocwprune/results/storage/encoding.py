@@ -12,6 +12,13 @@ from ocwprune.results.inference_data import posterior
 from ocwprune.results.storage.record import Record, data_hash
 from ocwprune.selection.rounds import Decision, Round
 
+TAIL_DIMS = {
+    "values": ("source", "row"),
+    "site": ("row",),
+    "step": ("row",),
+    "ends": ("reading", "site_end"),
+}
+
 
 def to_tree(record: Record) -> xr.DataTree:
     problem, design = record.problem, record.problem.design
@@ -22,6 +29,10 @@ def to_tree(record: Record) -> xr.DataTree:
         "data": xr.Dataset(data | labels, {"column": np.array(list(design.columns), str)}),
         "posterior": posterior(record.rounds[record.final].draws),
     }
+    if tail := design.tail:
+        groups["tail"] = xr.Dataset(
+            {name: (dims, getattr(tail, name)) for name, dims in TAIL_DIMS.items()}
+        )
     for each in record.rounds:
         groups[f"round_{each.number}/posterior"] = posterior(each.draws)
         if each.whitening:
@@ -40,6 +51,7 @@ def to_tree(record: Record) -> xr.DataTree:
         "index": index,
         "left_out": [asdict(each) for each in design.left_out],
         "notes": design.notes,
+        "tail": tail and {"sites": tail.sites, "sources": tail.sources},
         "rounds": [_describe_round(each) for each in record.rounds],
         "final": record.final,
         "versions": record.versions,

@@ -8,12 +8,12 @@ from importlib import metadata
 
 import numpy as np
 
+from ocwprune import __version__
 from ocwprune.data.design import Design
 from ocwprune.selection.problem import Problem
 from ocwprune.selection.rounds import Round
 
 _LIBRARIES = (
-    "ocwprune",
     "pymc",
     "pytensor",
     "arviz",
@@ -41,7 +41,7 @@ class Record:
 
 @cache
 def library_versions() -> dict[str, str]:
-    return {name: metadata.version(name) for name in _LIBRARIES}
+    return {"ocwprune": __version__} | {name: metadata.version(name) for name in _LIBRARIES}
 
 
 def data_hash(design: Design) -> str:
