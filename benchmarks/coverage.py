@@ -1,4 +1,4 @@
-"""How often the final 95% intervals hold the true mean slope of a kept input."""
+"""How often the final 95% intervals hold the true effect of a kept input."""
 
 import argparse
 
@@ -8,6 +8,7 @@ from joblib import Parallel, delayed
 
 import ocwprune as op
 from benchmarks import problems
+from benchmarks.problems.skewed import KINDS, skewed
 
 TRUE_SLOPES = {
     "ar1": lambda t: {"y[t-1]": 0.9},
@@ -20,26 +21,36 @@ TRUE_SLOPES = {
 
 
 def trial(name, seed):
-    case = problems.make(name, seed)
-    summary = op.select(
-        case.table, "y", seed=seed, progress=False, cores=1, **case.options
-    ).summary()
+    if name in KINDS:
+        case = skewed(name, seed)
+        truth = case.effects()
+    else:
+        case = problems.make(name, seed)
+        truth = {kept: np.mean(slope) for kept, slope in TRUE_SLOPES[name](case.table).items()}
+    result = op.select(case.table, "y", seed=seed, progress=False, cores=1, **case.options)
     return [
-        (name, summary.effect_lower[kept] <= np.mean(slope) <= summary.effect_upper[kept])
-        for kept, slope in TRUE_SLOPES[name](case.table).items()
-        if summary.selected[kept]
+        {
+            "problem": name,
+            "input": "category" if kept == "soil" else "number",
+            "covered": row.effect_lower <= effect <= row.effect_upper,
+            "too_low": row.effect_upper < effect,
+        }
+        for kept, effect in truth.items()
+        if (row := result.summary().loc[kept]).selected
     ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("problems", nargs="*", default=[*TRUE_SLOPES, *KINDS])
     parser.add_argument("--seeds", type=int, default=40)
     parser.add_argument("--first", type=int, default=0)
     arguments = parser.parse_args()
     seeds = range(arguments.first, arguments.first + arguments.seeds)
-    trials = Parallel(-1)(delayed(trial)(name, seed) for name in TRUE_SLOPES for seed in seeds)
-    table = pd.DataFrame([row for rows in trials for row in rows], columns=["problem", "covered"])
-    print(table.groupby("problem")["covered"].agg(["mean", "size"]).round(3))
+    trials = Parallel(-1)(delayed(trial)(name, s) for name in arguments.problems for s in seeds)
+    table = pd.DataFrame([row for rows in trials for row in rows])
+    by_input = table.groupby(["problem", "input"], sort=False)
+    print(by_input.mean().round(3).assign(cases=by_input.size()).to_string())
     print(f"all: {table['covered'].mean():.3f} of {len(table)}")
 
 

@@ -17,7 +17,7 @@ import ocwprune as op
 from benchmarks import problems
 from benchmarks.contenders import peer_matrix, run_selector, sequential
 from benchmarks.problems.parts import Case
-from benchmarks.records import fulda
+from benchmarks.records.packaged import fulda_forecast
 
 PLOTS = ("forest", "lag_map", "response", "path", "hinton", "network", "fit", "residuals")
 
@@ -34,9 +34,10 @@ def timed(call, repeats=1):
 def case_of(name, seed):
     if name != "fulda":
         return problems.make(name, seed)
-    table, target, lags = fulda()
-    lags["y"] = lags.pop(target)
-    return Case(table.rename(columns={target: "y"}), set(), {"lags": lags})
+    record = fulda_forecast()
+    lags = record.options["lags"]
+    lags["y"] = lags.pop(record.target)
+    return Case(record.table.rename(columns={record.target: "y"}), set(), {"lags": lags})
 
 
 def against_boruta(seed):
