@@ -10,6 +10,7 @@ _HOMES = {
     "AdaptiveMetropolis": "sampling.step",
     "BatchResult": "batch",
     "DataError": "errors",
+    "ExtrapolationWarning": "errors",
     "InputSelector": "selector",
     "OcwpruneError": "errors",
     "Result": "results.result",

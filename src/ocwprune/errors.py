@@ -17,6 +17,10 @@ class SettingsError(OcwpruneError):
     """An option is impossible, or does not fit the data."""
 
 
+class ExtrapolationWarning(UserWarning):
+    """A prediction was asked for far outside the range that was fitted."""
+
+
 def suggest(name: object, choices: Iterable[str]) -> str:
     """Return a sentence that offers the choice nearest to a misspelt name, or lists them."""
     by_folded = {choice.casefold(): choice for choice in choices}

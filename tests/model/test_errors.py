@@ -38,7 +38,7 @@ def test_autocorrelation_stops_at_gaps_and_sites(rng):
     matrix = whitening._replace(groups=whitening.groups[:0]).apply(np.eye(ROWS)).T
     assert matrix[499, 498] != 0
     assert not matrix[500:, :500].any() and not matrix[1000:, :1000].any()
-    assert whitening.log_determinant() == pytest.approx(
+    assert whitening.log_jacobians().sum() == pytest.approx(
         np.linalg.slogdet(whitening.apply(np.eye(ROWS)))[1]
     )
 

@@ -73,11 +73,20 @@ def run_job(job: Job) -> Reply:
             summary, candidates = result.summary(), result.record.problem.design.candidates
             signed = [name for name, each in candidates.items() if each.kind in _SIGNED_KINDS]
             summary = summary.assign(target=job.target, signed=summary.index.isin(signed))
+            summary = summary.assign(**_skill(result))
             if job.path and made_from:
                 write_receipt(job.path, made_from, summary)
             return Reply(job.name, summary, skipped)
         except Exception as error:  # whatever is wrong with one site must not stop the rest
             return failure(job.name, error)
+
+
+def _skill(result: Result) -> dict[str, Any]:
+    found = {"outcome": result.outcome, "worse_than_mean": result.worse_than_mean}
+    if isinstance(skill := result.held_out, str):
+        return found | {"nse": float("nan")}
+    by_model = skill["nse"].drop("network").add_prefix("nse_")
+    return found | skill.to_dict("index")["network"] | by_model.to_dict()
 
 
 def earlier_reply(job: Job) -> Reply | None:

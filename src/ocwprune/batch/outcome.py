@@ -19,13 +19,14 @@ if TYPE_CHECKING:
     from ocwprune.results.result import Result
 
 _KEYS = ["site", "target", "input"]
+_LAST_BY_INPUT = "signed"  # the columns after it describe a site as a whole
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class BatchResult:
     """The outcome of `select_many`, with the sites in the order given."""
 
-    table: pd.DataFrame  # a row per site and candidate, with the columns of `Result.summary`
+    table: pd.DataFrame  # a row per site and candidate, with `Result.summary` and the skill
     failures: dict[str, str]  # the cause, by site
     skipped: list[str]  # the sites that an earlier run had finished
     seed: int
@@ -34,7 +35,17 @@ class BatchResult:
     @classmethod
     def of(cls, replies: Sequence[Reply], seed: int, folder: Path | None) -> Self:
         summaries = {each.name: each.summary for each in replies if each.summary is not None}
-        table = pd.DataFrame(columns=[*_KEYS, "verdict", "selected", "borderline", "signed"])
+        table = pd.DataFrame(
+            columns=[
+                *_KEYS,
+                "verdict",
+                "selected",
+                "borderline",
+                "signed",
+                "outcome",
+                "worse_than_mean",
+            ]
+        )
         if summaries:
             table = pd.concat(summaries, names=["site"]).reset_index()
         return cls(
@@ -51,10 +62,18 @@ class BatchResult:
         by_site = self.table.groupby("site", sort=False)
         return {str(site): list(rows["input"][rows["selected"]]) for site, rows in by_site}
 
+    @property
+    def skill(self) -> pd.DataFrame:
+        """A row per site: the network's held-out scores, and the NSE of each simple model."""
+        by_site = self.table.drop_duplicates("site").set_index("site")
+        return by_site[["target", *by_site.loc[:, _LAST_BY_INPUT:].columns[1:]]]
+
     @cached_property
     def dataset(self) -> xr.Dataset:
         """The table's flags and numbers by `site` and `input`; `candidate` says what was tried."""
-        table = self.table.assign(candidate=self.table["verdict"] != "left out")
+        table = self.table.loc[:, :_LAST_BY_INPUT].assign(
+            candidate=self.table["verdict"] != "left out"
+        )
         labels = {name: table[name].unique().tolist() for name in ("site", "input")}
         grid = pd.MultiIndex.from_product(list(labels.values()), names=list(labels))
         table = table.set_index(list(labels))
@@ -63,6 +82,8 @@ class BatchResult:
         full = flags.reindex(grid, fill_value=False).join(numbers)
         shape = tuple(map(len, labels.values()))
         variables = {n: (tuple(labels), each.to_numpy().reshape(shape)) for n, each in full.items()}
+        scores = self.skill.select_dtypes(["number", "bool"]).items()
+        variables |= {name: (("site",), each.to_numpy()) for name, each in scores}
         return xr.Dataset(variables, labels, {"seed": str(self.seed)})
 
     def heatmap(self, grouped: bool = True) -> Figure:

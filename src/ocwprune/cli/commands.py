@@ -1,6 +1,7 @@
 """What each command does. It checks its outputs first, and returns how many sites failed."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,8 @@ def _select(table: pd.DataFrame, target: str | None, given: Given, paths: dict[s
     if "out" in paths:
         result.save(paths["out"])
     if "table" in paths:
-        formats.write_csv(result.summary().reset_index(), paths["table"])
+        table = result.summary().assign(outcome=result.outcome)
+        formats.write_csv(table.reset_index(), paths["table"])
     if "report" in paths:
         result.report(paths["report"])
     print(formats.result_json(result) if given.get("json") else formats.result_text(result))
@@ -67,7 +69,15 @@ def predict(given: Given) -> None:
     # The result knows each column's codes, so the reader must not judge them by this file.
     remembered = {"site": recipe.site, "missing": recipe.missing, "usual_codes": False}
     table = read_files(given["files"], remembered | _reading(given))
-    predicted = result.predict(table, given.get("interval", 0.9))
+    with warnings.catch_warnings(
+        record=True, action="always", category=op.ExtrapolationWarning
+    ) as doubts:
+        predicted = result.predict(table, given.get("interval", 0.9))
+    remarks = [str(each.message) for each in doubts]
+    if result.outcome != result.target:
+        remarks.append(f"The mean is {result.outcome}.")
+    for remark in remarks:
+        print(f"ocwprune: {remark}", file=sys.stderr)
     labels = [table[name] for name in (recipe.time, recipe.site) if name in table]
     if not isinstance(table.index, pd.RangeIndex):
         labels.insert(0, table.index.to_series(name="time"))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ocwprune.cli.options import as_flags
+from ocwprune.results.words import HEADLINES
 
 if TYPE_CHECKING:
     from ocwprune.batch import BatchResult
@@ -30,23 +31,45 @@ def result_text(result: Result) -> str:
         wrapped = textwrap.wrap(short, max(98 - len(row), 30), break_on_hyphens=False)
         lines.append(f"{row}  " + f"\n{' ' * len(row)}  ".join(wrapped))
     settings = f"Method {result.settings.method}, seed {result.settings.seed}."
-    return "\n".join([*lines, "", as_flags(repr(result)), settings])
+    if not isinstance(skill := result.held_out, str):
+        scores = skill.dropna(axis=1, how="all").rename_axis(None)
+        lines += ["", "Held-out skill", scores.to_string(float_format="{:.3g}".format, na_rep="-")]
+    answer, rounds = as_flags(repr(result)), "\n".join(lines)
+    # A failing network is said to fail before anything else.
+    parts = (answer, rounds) if result.worse_than_mean else (rounds, answer)
+    return "\n\n".join(parts) + f"\n{settings}"
 
 
 def result_json(result: Result) -> str:
     return _json(
+        worse_than_mean=result.worse_than_mean,
         target=result.target,
+        outcome=result.outcome,
         method=result.settings.method,
         seed=result.settings.seed,
         selected=result.selected,
         summary=result.summary().reset_index(),
+        skill=[] if isinstance(result.held_out, str) else result.held_out.reset_index(),
+        skill_note=result.held_out
+        if isinstance(result.held_out, str)
+        else result.held_out.attrs["note"],
         history=result.history().reset_index(),
         notes=[as_flags(note) for note in result.notes],
     )
 
 
 def batch_text(batch: BatchResult) -> str:
-    lines = [f"{site}: {', '.join(kept) or '(none)'}" for site, kept in batch.selected.items()]
+    lines, by_site = [], batch.skill.to_dict("index")
+    if failing := [site for site, row in by_site.items() if row["worse_than_mean"]]:
+        lines.append(f"Worse than the mean on held-out rows: {', '.join(map(str, failing))}.")
+    for site, kept in batch.selected.items():
+        row = by_site[site]
+        name = next((each for each in HEADLINES if pd.notna(row.get(each))), None)
+        about = [f"held-out {HEADLINES[name]} {row[name]:z.2f}"] if name else []
+        about += [row["outcome"]] * (row["outcome"] != row["target"])
+        lines.append(
+            f"{site}: {', '.join(kept) or '(none)'}" + f" ({'; '.join(about)})" * bool(about)
+        )
     return "\n".join([*lines, repr(batch)])
 
 

@@ -43,6 +43,11 @@ class Clock:
     calendar: str = "standard"
     utc_offset: int | None = None  # seconds, at the first date; None without a time zone
 
+    @property
+    def has_times(self) -> bool:
+        """Whether the table said when each row was, by a date or by a number."""
+        return self.unit != "row" or self.origin is not None
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -120,6 +125,11 @@ class Design:
     def columns(self) -> dict[str, int]:
         names = (column for each in self.recipe.candidates for column in each.columns)
         return {name: position for position, name in enumerate(names)}
+
+    @property
+    def times(self) -> np.ndarray:
+        """Each row's moment or, where the table gave no times, its step."""
+        return self.moment if self.recipe.clock.has_times else self.step
 
     def take(self, rows: np.ndarray) -> Self:
         """Return the design of some rows. Their steps keep any gap, so nothing bridges it."""

@@ -66,11 +66,9 @@ def target_values(recipe: Recipe, data: Any) -> np.ndarray:
 
 
 def moments(recipe: Recipe, data: Any) -> np.ndarray | None:
-    """Return each row's time as `Design.moment` counts it, or None for a table that lacks them."""
+    """Return each row's time as `Design.moment` counts it, or None where there are no times."""
     table = _table(recipe, data, recipe.target)
-    if recipe.clock.unit == "row" and recipe.clock.origin is None:
-        return np.arange(len(table.index), dtype=float)
-    if table.times is None:
+    if table.times is None or not recipe.clock.has_times:
         return None
     found, known = np.full(len(table.index), np.nan), ~table.times.isna()
     found[known] = read_times(table.times[known]).instant

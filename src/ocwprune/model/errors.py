@@ -1,5 +1,6 @@
 """The errors that environmental records have, detected from residuals in a stage of their own."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -32,6 +33,11 @@ class ErrorModel:
         if not self.spread_levels:
             return np.ones_like(output)
         return np.interp(output, self.spread_levels, self.spread_factors)
+
+    @property
+    def log_normaliser(self) -> float:
+        """Huber's weights fatten the tails, which takes a row's density past 1 by this much."""
+        return math.log1p(math.erfc(_HUBER / math.sqrt(2))) if self.outlier_share else 0.0
 
     def describe(self) -> list[str]:
         found = []
@@ -80,7 +86,7 @@ def detect_errors(
         return replace(errors, partial_autocorrelations=partials), whitening
 
     def cost(option: tuple[ErrorModel, Whitening]) -> float:
-        return local.size * np.log(option[1].apply(local).std()) - option[1].log_determinant()
+        return local.size * np.log(option[1].apply(local).std()) - option[1].log_jacobians().sum()
 
     errors, whitening = filtered(ErrorModel(), ones)
     errors = _with_spread(errors, whitening.apply(local), output)

@@ -1,7 +1,8 @@
 """The kinds of target: how each is observed in PyMC, fitted, scored and drawn."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 import pymc as pm
@@ -13,11 +14,14 @@ _LEAST_VARIANCE = 1e-8  # of a standardised target; keeps a noise-free fit finit
 _LARGEST_LINK = 30.0
 
 
+@dataclass(frozen=True)
 class Family(ABC):
     """`output` is the network's, and `noise` the one further parameter that a family may have."""
 
-    name: str
-    noise_name: str | None = None
+    gain: float = 1.0  # log odds or log mean for each unit of output
+
+    name: ClassVar[str]
+    noise_name: ClassVar[str | None] = None
     loss_name = "deviance"
     dtype = "int64"
 
@@ -66,7 +70,15 @@ class Gaussian(Family):
     dtype = "float64"
 
     def observe(self, output: Any, y: Any) -> None:
-        pm.Normal("y", mu=output, sigma=pm.HalfNormal("sigma", 1.0), observed=y, dims="row")
+        pm.Normal("y", mu=output, sigma=self._sigma(), observed=y, dims="row")
+
+    def observe_shifted(self, output: Any, y: Any, shift: Any) -> None:
+        """Declare the same likelihood, with a constant added to each row's log density."""
+        parts = output, self._sigma(), shift
+        pm.CustomDist("y", *parts, dist=_normal, logp=_shifted_logp, observed=y, dims="row")
+
+    def _sigma(self) -> Any:
+        return pm.HalfNormal("sigma", 1.0)
 
     def mean(self, output: np.ndarray) -> np.ndarray:
         return output
@@ -90,29 +102,37 @@ class Gaussian(Family):
         return output + noise * special.ndtri(share)
 
 
+def _normal(mean: Any, sigma: Any, shift: Any, size: Any) -> Any:
+    return pm.Normal.dist(mean, sigma, size=size)
+
+
+def _shifted_logp(y: Any, mean: Any, sigma: Any, shift: Any) -> Any:
+    return pm.logp(pm.Normal.dist(mean, sigma), y) + shift
+
+
 class Binary(Family):
     """Presence or absence. The network gives the log odds."""
 
     name = "binary"
 
     def observe(self, output: Any, y: Any) -> None:
-        pm.Bernoulli("y", logit_p=output, observed=y, dims="row")
+        pm.Bernoulli("y", logit_p=self.gain * output, observed=y, dims="row")
 
     def check(self, y: np.ndarray) -> None:
         if not np.isin(y, (0, 1)).all():
             raise DataError("A binary target needs just two values; choose another family.")
 
     def mean(self, output: np.ndarray) -> np.ndarray:
-        return special.expit(np.clip(output, -_LARGEST_LINK, _LARGEST_LINK))
+        return special.expit(np.clip(self.gain * output, -_LARGEST_LINK, _LARGEST_LINK))
 
     def mean_slope(self, output: np.ndarray) -> np.ndarray:
-        return self.mean(output) * self.mean(-output)
+        return self.gain * self.variance(output, 1.0)
 
     def variance(self, output: np.ndarray, noise: float) -> np.ndarray:
-        return self.mean_slope(output)
+        return self.mean(output) * self.mean(-output)
 
     def deviance(self, y: np.ndarray, output: np.ndarray, noise: Any) -> np.ndarray:
-        return 2 * (np.logaddexp(0, output) - y * output)
+        return 2 * (np.logaddexp(0, self.gain * output) - y * self.gain * output)
 
     def quantile(self, output: np.ndarray, noise: Any, share: np.ndarray) -> np.ndarray:
         return (share > self.mean(-output)).astype(float)
@@ -126,7 +146,8 @@ class Count(Family):
 
     def observe(self, output: Any, y: Any) -> None:
         shape = pm.HalfNormal("dispersion", 2.0) ** -2
-        pm.NegativeBinomial("y", mu=pm.math.exp(output), alpha=shape, observed=y, dims="row")
+        mean = pm.math.exp(self.gain * output)
+        pm.NegativeBinomial("y", mu=mean, alpha=shape, observed=y, dims="row")
 
     def check(self, y: np.ndarray) -> None:
         if (odd := y[(y < 0) | (y % 1 != 0)]).size:
@@ -136,13 +157,13 @@ class Count(Family):
             )
 
     def offset(self, y: np.ndarray) -> float:
-        return float(np.log(y.mean() + 1 / y.size))
+        return float(np.log(y.mean() + 1 / y.size)) / self.gain
 
     def mean(self, output: np.ndarray) -> np.ndarray:
-        return np.exp(np.clip(output, -_LARGEST_LINK, _LARGEST_LINK))
+        return np.exp(np.clip(self.gain * output, -_LARGEST_LINK, _LARGEST_LINK))
 
     def mean_slope(self, output: np.ndarray) -> np.ndarray:
-        return self.mean(output)
+        return self.gain * self.mean(output)
 
     def variance(self, output: np.ndarray, noise: float) -> np.ndarray:
         mean = self.mean(output)
@@ -165,4 +186,4 @@ class Count(Family):
         return stats.nbinom.ppf(share, noise**-2, 1 / (1 + self.mean(output) * noise**2))
 
 
-FAMILIES: dict[str, Family] = {family.name: family for family in (Gaussian(), Binary(), Count())}
+FAMILIES: dict[str, type[Family]] = {each.name: each for each in (Gaussian, Binary, Count)}

@@ -9,7 +9,7 @@ import pandas as pd
 import pymc as pm
 
 from ocwprune.errors import DataError, SettingsError, require_choice, require_whole
-from ocwprune.model.families import FAMILIES
+from ocwprune.model.families import FAMILIES, Family, Gaussian
 from ocwprune.model.ops import HiddenLayer, NetworkOutput, Whiten
 from ocwprune.model.weights import ACTIVATIONS, WEIGHT_DIMS, connection_weight, node_slope
 from ocwprune.model.whitening import Whitening
@@ -24,6 +24,7 @@ class Architecture:
     activation: str = "tanh"
     bound: float = 3.0
     family: str = "gaussian"
+    gain: float = 1.0  # of the family's link
 
     def __post_init__(self) -> None:
         require_choice("activation", self.activation, ACTIVATIONS)
@@ -34,6 +35,10 @@ class Architecture:
     @property
     def logistic(self) -> bool:
         return self.activation == "logistic"
+
+    @property
+    def likelihood(self) -> Family:
+        return FAMILIES[self.family](self.gain)
 
 
 def build_model(
@@ -74,7 +79,7 @@ def build_model(
     target = _numbers("the target", np.ravel(y))
     if x.shape[1:] != target.shape:
         raise DataError(f"X has shape {table.shape} but y has {target.size} values; match them.")
-    FAMILIES[family].check(target)
+    architecture.likelihood.check(target)
     if standardize:
         x = (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)
         if family == "gaussian":
@@ -101,13 +106,15 @@ def declare_network(
     hidden: int,
     architecture: Architecture,
     whitening: Whitening | None = None,
+    log_jacobians: np.ndarray | None = None,
 ) -> pm.Model:
     """Declare the model on scaled values; `x` is (inputs, rows).
 
     Every size and value is `pm.Data`, so all rounds share one graph and one compilation.
-    With a `whitening`, the observed variable is the whitened target.
+    With a `whitening`, the observed variable is the whitened target. `log_jacobians` leave the
+    posterior as it is, and make a Gaussian likelihood a density of the target before any of that.
     """
-    family, logistic = FAMILIES[architecture.family], architecture.logistic
+    family, logistic = architecture.likelihood, architecture.logistic
     coords = {"input": list(names), "hidden": np.arange(hidden), "row": np.arange(y.size)}
     with pm.Model(coords=coords, model=None) as model:
         data = pm.Data("x", x.T, dims=("row", "input"))
@@ -128,5 +135,11 @@ def declare_network(
             output, y = Whiten()(output, *parts), whitening.apply(y)
         if family.name == "count":
             output = output + pm.Data("offset", family.offset(y))
-        family.observe(output, pm.Data("target", y.astype(family.dtype), dims="row"))
+        target = pm.Data("target", y.astype(family.dtype), dims="row")
+        if log_jacobians is not None and isinstance(family, Gaussian):
+            family.observe_shifted(
+                output, target, pm.Data("log_jacobian", log_jacobians, dims="row")
+            )
+        else:
+            family.observe(output, target)
     return model

@@ -64,7 +64,7 @@ class Predictive(ABC):
         """Return (rows, shares), pooled over outputs of (draws, rows)."""
 
     @abstractmethod
-    def draws(self, outputs: np.ndarray, noise: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    def draws(self, outputs: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """Return the target at a share of each output's own distribution."""
 
     @abstractmethod
@@ -136,7 +136,7 @@ class Measurements(Predictive):
         pooled = np.sort(self._height(paired, _ALL_SHARES) * self._factor(paired))
         return self.origin + pooled[:, (shares * SHARES.size).astype(int)]
 
-    def draws(self, outputs: np.ndarray, noise: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    def draws(self, outputs: np.ndarray, shares: np.ndarray) -> np.ndarray:
         picks = np.minimum(shares * SHARES.size, SHARES.size - 1).astype(int)
         return self.origin + self._height(outputs, picks) * self._factor(outputs)
 
@@ -180,11 +180,13 @@ class Outcomes(Predictive):
     def quantiles(self, outputs: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """The networks' scatter counts as extra dispersion."""
         link = self._link(outputs)[..., None]
-        spread = np.sqrt(self.noise**2 + (1 + self.noise**2) * link.var(axis=0))
+        spread = np.sqrt(
+            self.noise**2 + (1 + self.noise**2) * link.var(axis=0) * self.family.gain**2
+        )
         return self.scale.inverse(self.family.quantile(link.mean(axis=0), spread, shares))
 
-    def draws(self, outputs: np.ndarray, noise: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        return self.scale.inverse(self.family.quantile(self._link(outputs), noise, shares))
+    def draws(self, outputs: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        return self.scale.inverse(self.family.quantile(self._link(outputs), self.noise, shares))
 
     def _link(self, outputs: np.ndarray) -> np.ndarray:
         return (1 - self.damping) * outputs + self.corrections[0]
@@ -196,4 +198,4 @@ class Outcomes(Predictive):
                 return
             link = self._link(outputs)
             step = (wanted - self.family.mean(link).mean()) / self.family.mean_slope(link).mean()
-            self.corrections += np.clip(step, -1, 1)
+            self.corrections += np.clip(step, -1 / self.family.gain, 1 / self.family.gain)

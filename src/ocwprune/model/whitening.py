@@ -41,12 +41,12 @@ class Whitening(NamedTuple):
         _whiten_each(values.reshape(-1, self.before.size), *self)
         return values
 
-    def log_determinant(self) -> float:
-        """Return the term that makes likelihoods under different maps comparable."""
+    def log_jacobians(self) -> np.ndarray:
+        """Return each row's part of the log determinant, which makes likelihoods comparable."""
         diagonal = np.full(self.before.size, self.filters[-1, 0])
         diagonal[self.restarts[:, 0]] = self.filters[self.restarts[:, 1], 0]
-        rows = np.log(self.before * diagonal * self.after).sum()
-        return float(rows + np.log1p(-self.shrinkage).sum())
+        shrunk = np.log1p(-self.shrinkage)[self.groups] * self.directions**2
+        return np.log(self.before * diagonal * self.after) + shrunk.sum(axis=0)
 
 
 @compiled

@@ -125,12 +125,3 @@ def round_numbered(result: Result, number: Any) -> Round:
         if each is number or (isinstance(number, int | np.integer) and each.number == number):
             return each
     raise SettingsError(f"There is no round {number!r}. Choose from 1 to {len(result.rounds)}.")
-
-
-def outcome_name(result: Result) -> str:
-    """Return what the network predicts: the target or, for presence, its probability."""
-    problem = result.record.problem
-    y, levels = problem.design.y, problem.design.recipe.target_levels
-    if problem.architecture.family != "binary" or (y.min(), y.max()) != (0, 1):
-        return result.target
-    return f"P({result.target} = {levels[1] if levels else 1})"

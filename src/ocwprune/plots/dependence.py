@@ -127,7 +127,7 @@ def _averaged(
         rows = order[((np.arange(_BACKGROUND) + shift) / _BACKGROUND * order.size).astype(int)]
         rows = np.tile(rows, points.shape[1])
         values = response.with_values(rows, columns, to)
-        means = _means(network, weights, network.scaled(values), rows)
+        means = _means(network, weights, network.response.scaled(values), rows)
         possible = (own_parts @ values >= least).all(axis=0)
         yield (
             np.ma.array(means, mask=~possible).reshape(-1, _BACKGROUND).mean(axis=1).filled(np.nan)
@@ -151,7 +151,7 @@ def _accumulated(
         picks = ranks[:-1, None] + np.diff(ranks)[:, None] * places
         rows = order[np.minimum(picks.astype(int), own.size - 1)].ravel()
         below, above = (
-            _means(network, weights, network.scaled(values), rows)
+            _means(network, weights, network.response.scaled(values), rows)
             for ends in (edges[:-1], edges[1:])
             for values in [
                 response.with_values(rows, along.columns, ends.repeat(_BACKGROUND)[None])

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from ocwprune.data.design import Candidate
 from ocwprune.errors import require_choice
 from ocwprune.plots import style
-from ocwprune.plots.candidates import Standing, listed, outcome_name
+from ocwprune.plots.candidates import Standing, listed
 from ocwprune.plots.canvas import Canvas, figure_of
 from ocwprune.results.result import Result
 
@@ -42,7 +42,7 @@ def draw_forest(
 
     what = "overall connection weight (OCW)"
     if of_effect:
-        what = f"change in {style.short(outcome_name(result), 28)} per SD of the input"
+        what = f"change in {style.short(result.outcome, 28)} per SD of the input"
     shaped = "† curved or interacting" * (of_effect and any(each.shaped for each in rows))
     style.label(ax, x=what)
     style.footnote(ax, ["95% HDIs, conditional on the selection", shaped, omission])

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from ocwprune.data.options import as_names
 from ocwprune.errors import SettingsError
 from ocwprune.plots import style
-from ocwprune.plots.candidates import named, outcome_name, require_kept, spread
+from ocwprune.plots.candidates import named, require_kept, spread
 from ocwprune.plots.canvas import WIDTH, Canvas, figure_of
 from ocwprune.plots.dependence import Sweep, departures, dependence, sweep
 from ocwprune.results.result import Result
@@ -44,7 +44,7 @@ def draw_response(result: Result, canvas: Canvas, inputs: Iterable[str] | str | 
         if shared:
             ax.set_ylim(limits.min(), limits.max())
         if k % across == 0:
-            ax.set_ylabel(style.short(outcome_name(result), 24), **style.TEXT)
+            ax.set_ylabel(style.short(result.outcome, 24), **style.TEXT)
         elif shared:
             ax.set_yticks([])
     if not shared:
@@ -92,7 +92,7 @@ def draw_surface(result: Result, canvas: Canvas, a: str | None, b: str | None) -
     up.mark(ax.yaxis)
     style.label(ax, x=style.short(across.title), y=style.short(up.title))
     bar = figure_of(ax).colorbar(drawn, cax=ax.inset_axes((1.04, 0, 0.045, 1)))
-    bar.set_label(style.short(outcome_name(result)), **style.TEXT)
+    bar.set_label(style.short(result.outcome), **style.TEXT)
     bar.ax.tick_params(labelsize=style.NAME_SIZE)
     return figure_of(ax)
 

@@ -21,6 +21,7 @@ def write_report(result: Result, path: str | Path) -> Path:
             "report.html",
             result,
             findings=findings.findings(result),
+            scores=tables.skill(result),
             coverage=methods.coverage(result),
             warnings=description.convergence_warnings(result.network),
             doubts=findings.doubts(result),
@@ -47,6 +48,9 @@ def _render(template: str, result: Result, **parts: object) -> str:
         .render(
             target=result.target,
             answer=description.answer(result.network),
+            failing=description.skill_warning(result.network, result.held_out),
+            skill=description.skill_sentence(result.held_out),
+            scored="" if isinstance(result.held_out, str) else result.held_out.attrs["note"],
             evidence=tables.evidence(result),
             conditional=CONDITIONAL,
             level=methods.level(result),

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ocwprune.data.design import Candidate
-from ocwprune.plots.candidates import Interval, Standing, outcome_name, spread, standings
+from ocwprune.plots.candidates import Interval, Standing, spread, standings
 from ocwprune.plots.dependence import dependence, sweep
 from ocwprune.results.result import Result
 from ocwprune.results.tables import shown_terms
 from ocwprune.results.words import listing, number, p_value
 
 _CYCLES = {"season": "the year", "daily cycle": "the day", "circular": "its circle"}
-_CURVES = ("curvature", "turning points")
+_CURVES = ("curvature", "higher curvature")
 
 
 class Finding(NamedTuple):
@@ -59,7 +59,7 @@ def doubts(result: Result) -> list[Finding]:
 
 
 def _size(result: Result, standing: Standing, candidate: Candidate) -> str:
-    target, effect = outcome_name(result), standing.effect
+    target, effect = result.outcome, standing.effect
     may_swing = candidate.kind in _CYCLES or (standing.turns and candidate.kind != "category")
     if may_swing and (swing := _swing(result, candidate)):
         return swing
@@ -100,7 +100,7 @@ def _swing(result: Result, candidate: Candidate) -> str:
         for at in (high, low)
     ]
     return (
-        f"Over {_CYCLES.get(candidate.kind, 'its range')}, {outcome_name(result)} varies by about "
+        f"Over {_CYCLES.get(candidate.kind, 'its range')}, {result.outcome} varies by about "
         f"{number(np.ptp(curve))}. It is highest around {places[0]} and lowest around {places[1]}."
     )
 

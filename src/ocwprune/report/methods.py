@@ -12,9 +12,12 @@ from ocwprune.results.words import counted, percent
 
 _RULES = {
     "effects": (
-        "An input was pruned when the highest-density intervals (HDIs) of its trend, curvature "
-        "and interactions all held 0, and pruned inputs were tested for readmission. The tests "
-        "were set for a {alpha} chance of keeping any false input."
+        "The inputs were decided by score tests on the residuals and by refits without each "
+        "input, at the network's optimum, starting from those whose highest-density intervals "
+        "(HDIs) of trend, curvature or interaction excluded 0. The final HDIs could only veto an "
+        "input that had passed narrowly. The tests were set for a {alpha} chance of keeping any "
+        "false input. Tests and intervals were widened by a sandwich estimate of any dependence "
+        "or uneven spread that the residuals still showed."
     ),
     "kingston": (
         "Following Kingston, Maier and Lambert (2004), an input was pruned when the "
@@ -44,7 +47,7 @@ def paragraph(result: Result) -> str:
     design = problem.design
     sites = f" at {len(design.sites)} sites" if len(design.sites) > 1 else ""
     return (
-        f"Inputs for {result.target} were selected from "
+        f"Inputs for {result.outcome} were selected from "
         f"{counted(len(design.candidates), 'candidate')} and {design.y.size:,} rows{sites} with "
         f'ocwprune {result.record.versions["ocwprune"]} (method "{settings.method}", seed '
         f"{settings.seed}), in {counted(len(result.rounds), 'round')}. Each round fitted a "

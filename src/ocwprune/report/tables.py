@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import nan
 from typing import Any
 
 import pandas as pd
@@ -63,6 +64,27 @@ def dropped(result: Result) -> Table:
     }
     del cells["Verdict"]
     return _table(summary[summary["verdict"].str.startswith("dropped")], cells)
+
+
+def skill(result: Result) -> Table:
+    def fixed(value: float) -> str:
+        return BLANK if pd.isna(value) else f"{value:z,.2f}".replace("-", "\N{MINUS SIGN}")
+
+    if isinstance(result.held_out, str):
+        return Table([], [])
+    return _table(
+        result.held_out,
+        {
+            "Held-out skill": lambda row: row.Index,
+            "AUC": lambda row: fixed(getattr(row, "auc", nan)),
+            "Deviance explained": lambda row: fixed(getattr(row, "deviance_explained", nan)),
+            "NSE": lambda row: fixed(row.nse),
+            "KGE": lambda row: fixed(row.kge),
+            "RMSE": lambda row: number(row.rmse),
+            "Bias": lambda row: number(row.bias),
+            "In 90% interval": lambda row: percent(round(row.coverage, 2)),
+        },
+    )
 
 
 def left_out(result: Result) -> Table:

@@ -7,19 +7,46 @@ import pandas as pd
 
 from ocwprune.results.network import FittedNetwork
 from ocwprune.results.tables import CONDITIONAL
+from ocwprune.results.words import HEADLINES, listing, outcome_name
 
-_FAMILY_NOTES = {
-    "binary": "The target has two values, so it is modelled as presence or absence (Bernoulli).",
-    "count": "The target is modelled as counts (negative binomial).",
-}
+_RIVALS = {"linear": "a linear model", "mean": "the mean", "persistence": "persistence"}
 
 
 def answer(network: FittedNetwork) -> str:
     design, kept = network.problem.design, network.round.inputs
-    target, count = design.recipe.target, len(design.candidates)
+    target, count = outcome_name(network.problem), len(design.candidates)
     if not kept:
         return f"No input was selected for {target}, out of {count}."
     return f"Selected {len(kept)} of {count} candidates for {target}: {', '.join(kept)}."
+
+
+def is_worse_than_mean(network: FittedNetwork, skill: pd.DataFrame | str) -> bool:
+    """A network with no inputs is the mean, up to the noise of its draws."""
+    if isinstance(skill, str) or not network.round.inputs:
+        return False
+    score = skill.get("deviance_explained", skill["nse"])
+    return bool(score["network"] < score["mean"])
+
+
+def skill_warning(network: FittedNetwork, skill: pd.DataFrame | str) -> str:
+    warning = (
+        "On held-out rows the network does worse than the mean. Do not predict with it, and treat "
+        "the selected inputs with caution."
+    )
+    return warning if is_worse_than_mean(network, skill) else ""
+
+
+def skill_sentence(skill: pd.DataFrame | str) -> str:
+    if isinstance(skill, str):
+        return f"The skill is not known. {skill}"
+    name = next((each for each in HEADLINES if each in skill and skill[each].notna().any()), "nse")
+    score, coverage = skill[name].dropna(), skill["coverage"].to_dict()["network"]
+    if "network" not in score:
+        return "The skill is not known, as the held-out target does not vary."
+    rivals = [f"{score[each]:z.2f} for {words}" for each, words in _RIVALS.items() if each in score]
+    text = f"Held-out {HEADLINES[name]} is {score['network']:z.2f}, against {listing(rivals)}."
+    covered = f" Its {skill.attrs['interval']:.0%} intervals cover {coverage:.0%}."
+    return text + covered * bool(np.isfinite(coverage))
 
 
 def notes(network: FittedNetwork) -> list[str]:
@@ -32,14 +59,24 @@ def notes(network: FittedNetwork) -> list[str]:
         )
     if design.recipe.ordered and not problem.is_series:
         found.append("The rows are sorted by the target, so they are not taken as a time series.")
-    if note := _FAMILY_NOTES.get(problem.architecture.family):
-        found.append(note)
     return found + modelling(network) + convergence_warnings(network)
 
 
+def _family(network: FittedNetwork) -> list[str]:
+    design, family = network.problem.design, network.problem.architecture.family
+    if family == "binary":
+        ends = [f"{each:g}" for each in (design.y.min(), design.y.max())]
+        absent, present = design.recipe.target_levels or ends
+        return [
+            f"The target has two values, so it is modelled as the probability of {present} "
+            f"against {absent} (Bernoulli)."
+        ]
+    return ["The target is modelled as counts (negative binomial)."] * (family == "count")
+
+
 def modelling(network: FittedNetwork) -> list[str]:
-    """Return the transforms and the error model that were chosen from the data."""
-    problem, design, found = network.problem, network.problem.design, []
+    """Return the family, the transforms and the error model that were chosen from the data."""
+    problem, design, found = network.problem, network.problem.design, _family(network)
     scales = {design.recipe.target: problem.target_scale}
     for name in network.round.inputs:
         candidate = design.candidates[name]
@@ -68,11 +105,18 @@ def _errors(network: FittedNetwork) -> list[str]:
     left = (shocks[1:] * shocks[:-1]) @ follows / (shocks @ shocks + 1e-300)
     if network.problem.is_series and left > 3 / np.sqrt(shocks.size):
         found.append(f"tests and intervals widened for autocorrelation ({left:.2f} at lag 1)")
+    if network.problem.architecture.family != "gaussian":
+        return [
+            "none is fitted for this family, but tests and intervals allow for the dependence "
+            "that the residuals show",
+            *found,
+        ]
     return found or ["independent errors, as nothing else was detected"]
 
 
-def as_text(network: FittedNetwork, summary: pd.DataFrame) -> str:
-    lines = [textwrap.fill(answer(network), 100)]
+def as_text(network: FittedNetwork, summary: pd.DataFrame, skill: pd.DataFrame | str) -> str:
+    opening = skill_warning(network, skill), answer(network), skill_sentence(skill)
+    lines = [textwrap.fill(each, 100) for each in opening if each]
     listed = summary[summary["selected"] | summary["borderline"]]
     if len(listed):
         table = pd.DataFrame({"verdict": listed["verdict"]}).rename_axis(None)
@@ -87,7 +131,9 @@ def as_text(network: FittedNetwork, summary: pd.DataFrame) -> str:
     left_out = [f"Left out {each.name}: {each.reason}." for each in network.problem.design.left_out]
     if len(left_out) > 8:
         left_out[7:] = [f"Left out {len(left_out) - 7} more; the summary lists them."]
+    scored = [] if isinstance(skill, str) else [skill.attrs["note"]]
     remarks = [
-        textwrap.fill(each, 100, subsequent_indent="  ") for each in notes(network) + left_out
+        textwrap.fill(each, 100, subsequent_indent="  ")
+        for each in scored + notes(network) + left_out
     ]
     return "\n".join([*lines, "", *remarks]).rstrip()

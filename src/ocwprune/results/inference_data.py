@@ -13,7 +13,13 @@ _MOST_CELLS = 20_000_000  # draws by rows; a longer record gets its pointwise gr
 def final_model(network: FittedNetwork) -> pm.Model:
     task, last = network.task, network.round
     return declare_network(
-        task.x, task.y, last.columns, last.hidden, task.architecture, task.whitening
+        task.x,
+        task.y,
+        last.columns,
+        last.hidden,
+        task.architecture,
+        task.whitening,
+        network.log_jacobians,
     )
 
 
@@ -36,10 +42,11 @@ def inference_data(network: FittedNetwork) -> xr.DataTree:
         return xr.Dataset({"y": (("chain", "draw", "row"), values)}, coords)
 
     simulated = task.family.quantile(outputs, noise, shares).astype(task.family.dtype)
+    jacobians = 0.0 if network.log_jacobians is None else network.log_jacobians[rows]
     groups = {
         "posterior": posterior(last.draws),
         "posterior_predictive": by_draw(simulated),
-        "log_likelihood": by_draw(-0.5 * task.family.deviance(observed, outputs, noise)),
+        "log_likelihood": by_draw(jacobians - 0.5 * task.family.deviance(observed, outputs, noise)),
         "observed_data": xr.Dataset(
             {"y": ("row", observed.astype(task.family.dtype))}, {"row": rows}
         ),

@@ -37,21 +37,6 @@ class FittedNetwork:
         """R-hat and bulk ESS of each column's effect."""
         return convergence(self.round.effect)
 
-    def scaled(self, values: np.ndarray) -> np.ndarray:
-        """Scale (columns, rows). The trend stops at the record's ends, where the data do."""
-        x = self.problem.scaled(values, self.response.positions)
-        for name in self.round.inputs:
-            if (candidate := self.problem.design.candidates[name]).kind == "trend":
-                column = self.round.columns.index(candidate.columns[0])
-                x[column] = np.clip(x[column], self.task.x[column].min(), self.task.x[column].max())
-        return x
-
-    def outputs(self, x: np.ndarray, draws: int | None = None) -> np.ndarray:
-        """Return the output on the network's scale, as (draws, rows), for scaled inputs."""
-        return (
-            np.array([each.output(x) for each in self.round.weights.each(draws)]) + self.task.offset
-        )
-
     @cached_property
     def predictor(self) -> Predictor:
         last = self.round
@@ -63,6 +48,15 @@ class FittedNetwork:
     def fitted(self) -> np.ndarray:
         """The posterior mean output in each row, on the network's scale."""
         return self.predictor.fitted
+
+    @cached_property
+    def log_jacobians(self) -> np.ndarray | None:
+        """What turns each row's likelihood into a density of the user's own target."""
+        if not self.task.gaussian:
+            return None
+        whitened = self.task.whitening.log_jacobians() if self.task.whitening else 0.0
+        stretch = self.problem.target_scale.stretch(self.task.y)
+        return whitened - np.log(stretch) - self.round.errors.log_normaliser
 
     @cached_property
     def shocks(self) -> np.ndarray:

@@ -10,13 +10,16 @@ import pandas as pd
 import pymc as pm
 import xarray as xr
 
-from ocwprune.errors import DataError, SettingsError
+from ocwprune.errors import DataError, OcwpruneError, SettingsError
 from ocwprune.results import description, tables
 from ocwprune.results.importance import importance_table
 from ocwprune.results.inference_data import final_model, inference_data
 from ocwprune.results.network import FittedNetwork
 from ocwprune.results.prediction import predict
+from ocwprune.results.simulation import predict_draws
 from ocwprune.results.storage import Record, read_record, write_record
+from ocwprune.results.validation import skill_on_blocks, skill_on_new_rows
+from ocwprune.results.words import outcome_name
 from ocwprune.selection.rounds import Round
 from ocwprune.selection.settings import Settings
 
@@ -52,6 +55,11 @@ class Result:
     @property
     def target(self) -> str:
         return self.record.problem.design.recipe.target
+
+    @property
+    def outcome(self) -> str:
+        """What is predicted: the target or, for presence, the probability of one named level."""
+        return outcome_name(self.record.problem)
 
     @cached_property
     def network(self) -> FittedNetwork:
@@ -100,6 +108,35 @@ class Result:
         """
         return predict(self.network, data, interval)
 
+    def predict_draws(self, data: Any, draws: int = 1000, seed: int | None = None) -> xr.DataArray:
+        """Return (draw, row) of the target, with errors that persist as the fitted ones did."""
+        return predict_draws(self.network, data, draws, seed)
+
+    def skill(self, data: Any = None, interval: float = 0.9) -> pd.DataFrame:
+        """Score the final network on rows that it was not fitted to, beside simple models.
+
+        Without `data`, it is fitted again without each of five blocks of the record. With `data`,
+        lags reach back into the fitted record where the new rows follow it.
+        """
+        if data is not None:
+            return skill_on_new_rows(self.network, data, interval)
+        if interval == 0.9 and isinstance(self.held_out, pd.DataFrame):
+            return self.held_out.copy()
+        return skill_on_blocks(self.network, interval)
+
+    @cached_property
+    def held_out(self) -> pd.DataFrame | str:
+        """The table of `skill()`, or why there is none: an answer is still shown without it."""
+        try:
+            return skill_on_blocks(self.network, 0.9)
+        except OcwpruneError as error:
+            return str(error)
+
+    @property
+    def worse_than_mean(self) -> bool:
+        """Whether the mean predicts the held-out blocks better than the network does."""
+        return description.is_worse_than_mean(self.network, self.held_out)
+
     def with_size(self, size: int) -> Result:
         """Return the result whose final network is the round with `size` inputs, with no refit."""
         by_size = {len(each.inputs): k for k, each in enumerate(self.rounds)}
@@ -125,7 +162,7 @@ class Result:
         return import_module("ocwprune.report").notebook_html(self)
 
     def __repr__(self) -> str:
-        return description.as_text(self.network, self._summary)
+        return description.as_text(self.network, self._summary, self.held_out)
 
 
 def load(path: str | Path) -> Result:

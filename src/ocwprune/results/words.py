@@ -2,8 +2,14 @@
 
 from collections.abc import Iterable
 from math import isfinite
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # a batch that is already done prints without loading PyMC
+    from ocwprune.selection.problem import Problem
 
 BLANK = "\N{EN DASH}"
+# The score that sums up a result is the first of these that it has.
+HEADLINES = {"auc": "AUC", "deviance_explained": "deviance explained", "nse": "NSE"}
 
 
 def number(value: float) -> str:
@@ -28,6 +34,14 @@ def p_value(value: float) -> str:
 
 def percent(share: float) -> str:
     return f"{100 * share:.4g}%" if isfinite(share) else BLANK
+
+
+def outcome_name(problem: Problem) -> str:
+    """Return what the network predicts: the target or, for presence, its probability."""
+    y, recipe = problem.design.y, problem.design.recipe
+    if problem.architecture.family != "binary" or (y.min(), y.max()) != (0, 1):
+        return recipe.target
+    return f"P({recipe.target} = {recipe.target_levels[1] if recipe.target_levels else 1})"
 
 
 def listing(names: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from ocwprune.model.families import FAMILIES, Family
+from ocwprune.model.families import Family
 from ocwprune.model.network import Architecture
 from ocwprune.model.weights import Weights
 from ocwprune.model.whitening import Whitening
@@ -27,7 +27,7 @@ class Task:
 
     @property
     def family(self) -> Family:
-        return FAMILIES[self.architecture.family]
+        return self.architecture.likelihood
 
     @property
     def gaussian(self) -> bool:

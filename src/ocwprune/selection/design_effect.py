@@ -64,20 +64,25 @@ class DesignEffect:
         added: int = 0,
         target_lag: bool = False,
         overfitted: float = 0.0,
+        for_interval: bool = False,
     ) -> tuple[float, float]:
         """Return the factor on the variance along a unit `direction`, and its degrees of freedom.
 
         `residual` is what is left once that direction is fitted, with `added` terms beyond the
         basis. Only a forecast's overlap counts against a `target_lag`, which has first claim on
         any autocorrelation. A direction that was itself fitted to the target may just have learnt
-        the groups by heart, so what it took, `overfitted`, counts as their scatter.
+        the groups by heart, so what it took, `overfitted`, counts as their scatter. An interval
+        has no power to lose, so it takes uneven spread at face value (Bell and McCaffrey, 2002).
         """
         squares = direction**2
         leverage = np.minimum(self.leverage + (squares if added else 0), 0.95)
         loads = squares * residual**2 / (1 - leverage) / variance
         factor = _beyond_chance(loads.sum(), 2 * np.sum((squares - squares.mean()) ** 2))
         freedom = float(self.freedom - added)
-        if factor > 1:  # a few rows may carry the estimate; 3 is a Gaussian's kurtosis
+        if for_interval:
+            factor = max(float(np.sum(loads / (1 - leverage))), 1.0)
+            freedom = min(freedom, 1 / (squares @ squares + 1e-300))
+        elif factor > 1:  # a few rows may carry the estimate; 3 is a Gaussian's kurtosis
             trust = 3 * loads.sum() ** 2 / (loads @ loads) / (1 - 1 / factor) ** 2
             freedom = min(freedom, trust)
 

@@ -27,6 +27,7 @@ _MOST_DRAWS = 100_000  # that the paper's intervals rest on
 _BASE_WORK = 1e10  # multiplications, a second or two, past which chains are kept shorter
 _EXTRA_WORK = 4e10  # and past which they are not doubled again
 _MOST_DOUBLINGS = 4
+_INFLUENCE_DRAWS = 250  # about as many as are independent
 
 
 class Fit:
@@ -107,7 +108,7 @@ class Fit:
         draws, noise = self._chains.run(count - count // 2, self._thin)
         self.draws = draws.like(np.concatenate([self.draws.flat[:, 1::2], draws.flat], axis=1))
         self.noise = np.concatenate([self.noise[:, 1::2], noise], axis=1)
-        for outdated in ("_response", "_measured", "distances"):
+        for outdated in ("response", "_measured", "distances"):
             self.__dict__.pop(outdated, None)
         return True
 
@@ -116,7 +117,7 @@ class Fit:
         return slice(None, None, max(1, self.noise.size // _STORED_DRAWS))
 
     @cached_property
-    def _response(self) -> Response:
+    def response(self) -> Response:
         problem, quick, stored = self.problem, self.quick, self._stored
         draws = self.draws.like(self.draws.flat[:, stored])
         task, noise = quick.optimum.task, self.noise[:, stored]
@@ -125,7 +126,7 @@ class Fit:
 
     @cached_property
     def _measured(self) -> tuple[Effects, np.ndarray]:
-        response = self._response
+        response = self.response
         draws, x, switches = response.draws, response.task.x, response.switches
         stretches = response.input_stretch, response.output_stretch(self.best.output)
         # One node's shapes add nothing to a test of its trend, so they are only worth reporting.
@@ -175,18 +176,42 @@ class Fit:
         """Each column's factor on the posterior variance, and its degrees of freedom."""
         if self.settings.method != "effects" or not self.columns:
             return np.ones(len(self.columns)), np.full(len(self.columns), np.inf)
+        return self._design_effects(self.influence)
+
+    def _design_effects(
+        self, influence: np.ndarray, for_interval: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
         problem, residual = self.problem, self.quick.optimum.linearised[1]
         measure = DesignEffect(problem, self.quick, orthonormal(self.quick.jacobian))
         variance = (
             residual @ residual / measure.freedom if self.quick.optimum.task.gaussian else 1.0
         )
-        positions = problem.design.positions_of(self.plan.inputs)
+        is_lag = [at in problem.target_lags for at in problem.design.positions_of(self.plan.inputs)]
         pairs = [
-            measure(pull, residual, variance + 1e-12, target_lag=at in problem.target_lags)
-            for pull, at in zip(self.influence, positions, strict=True)
+            measure(pull, residual, variance + 1e-12, target_lag=lag, for_interval=for_interval)
+            for pull, lag in zip(influence, is_lag, strict=True)
         ]
         factor, freedom = np.array(pairs).T
         return np.maximum(factor, 1.0), freedom
+
+    def _interval_effects(self, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The same for effects in the user's units, on which a few high rows can weigh heavily.
+
+        A row's pull is the covariance of its output with the effect (Giordano and Broderick, 2023).
+        """
+        if self.settings.method != "effects" or not self.columns:
+            return self.design_effects
+        draws, x = self.response.draws, self.response.task.x
+        flat = draws.flat.reshape(len(effects), -1)
+        picks = np.arange(0, len(flat), max(len(flat) // _INFLUENCE_DRAWS, 1))
+        centred = effects[picks] - effects[picks].mean(axis=0)
+        pull = np.zeros(x.shape)
+        for part in np.array_split(np.arange(picks.size), 10):
+            outputs = [draws.like(each).output(x) for each in flat[picks[part]]]
+            pull += centred[part].T @ np.array(outputs)
+        pull = self.quick.optimum.linearised[0].apply_in_place(pull)
+        pull /= np.linalg.norm(pull, axis=1, keepdims=True) + 1e-300
+        return self._design_effects(pull, for_interval=True)
 
     def converge(self) -> None:
         """Sample on, within reason, until the chains agree."""
@@ -210,10 +235,11 @@ class Fit:
     def record(self, number: int, decision: Decision) -> Round:
         effects, ecw = self._measured
         ocw = self.draws.ocw.reshape(self.noise.size, len(self.columns))
-        trends = self._response.effects(
+        trends = self.response.effects(
             np.random.default_rng([self.settings.seed, number, 1]), self.map
         )
-        table = term_table(self.columns, ocw, trends, effects, self.design_effects, self.as_paper)
+        widening = self._interval_effects(trends)
+        table = term_table(self.columns, ocw, trends, effects, widening, self.as_paper)
         return Round(
             number=number,
             inputs=self.plan.inputs,

@@ -64,6 +64,12 @@ class Predictor:
         return self.site_levels[self.problem.design.site[self.rows]]
 
     @cached_property
+    def site_ratio(self) -> float:
+        """The variance of the sites' levels, over that of the errors within a site."""
+        within = np.var(self.problem.y[self.rows] - self.fitted - self.row_levels)
+        return float(self.row_levels.var() / (within + 1e-300))
+
+    @cached_property
     def at_known_site(self) -> Predictive:
         return self._predictive(self.row_levels)
 

@@ -12,7 +12,7 @@ from ocwprune.data.design import CALENDAR_KINDS, Design
 from ocwprune.data.limits import MIN_ROWS
 from ocwprune.data.scaling import Scale, input_scale, target_scale
 from ocwprune.errors import DataError, SettingsError, suggest
-from ocwprune.model.families import FAMILIES, Family
+from ocwprune.model.families import Family
 from ocwprune.model.network import Architecture
 from ocwprune.model.rows import Grouping, Rows
 from ocwprune.sampling.optimiser import Task
@@ -22,8 +22,9 @@ from ocwprune.selection.target_lags import find_target_lags
 
 Unit = tuple[str, ...]  # candidates with one verdict: a group, or just one
 
-# On a target of unit spread, a node of weight 3 flattens out just where the floods are.
-_HEADROOM = 2.0
+# A node of weight 3 keeps nine tenths of its slope over outputs of -1 to 1. That range is made to
+# span this many deviations, log odds or log counts, or the node would flatten where the floods are.
+_HEADROOM = 4.0
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class Problem:
         target, y = design.recipe.target, design.y[training]
         two_valued = np.isin(design.y, (design.y.min(), design.y.max())).all()
         family = settings.family or ("binary" if two_valued else "gaussian")
-        architecture = Architecture(settings.activation, settings.bound, family)
+        gain = 1.0 if family == "gaussian" or settings.as_published else _HEADROOM
+        architecture = Architecture(settings.activation, settings.bound, family, gain)
         owners = [each for each in design.recipe.candidates for _ in each.columns]
         _check_transforms(settings, {target, *(each.source for each in owners if each.source)})
 
@@ -72,12 +74,12 @@ class Problem:
             scale = Scale(anchor=float(design.y.min()), width=float(np.ptp(design.y)))
         else:
             scale = Scale()
-        FAMILIES[family].check(scale.forward(design.y))
+        architecture.likelihood.check(scale.forward(design.y))
         return cls(design, settings, resolve(design, keep), architecture, tuple(scales), scale)
 
     @property
     def family(self) -> Family:
-        return FAMILIES[self.architecture.family]
+        return self.architecture.likelihood
 
     @cached_property
     def x(self) -> np.ndarray:

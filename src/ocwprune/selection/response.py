@@ -59,8 +59,24 @@ class Response:
             [scales[at].stretch(x[k]) for k, at in enumerate(self.positions)], x.shape
         )
 
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        """Scale (columns, rows). The trend stops at the record's ends, where the data do."""
+        design, x = (
+            self.predictor.problem.design,
+            self.predictor.problem.scaled(values, self.positions),
+        )
+        for name in self.inputs:
+            if design.candidates[name].kind == "trend":
+                column = self.positions.index(design.positions_of([name])[0])
+                x[column] = np.clip(x[column], self.task.x[column].min(), self.task.x[column].max())
+        return x
+
+    def outputs(self, x: np.ndarray, draws: int | None = None) -> np.ndarray:
+        """Return the output on the network's scale, as (draws, rows), for scaled inputs."""
+        return np.array([each.output(x) for each in self.draws.each(draws)]) + self.task.offset
+
     def output_stretch(self, output: np.ndarray) -> np.ndarray:
-        """Return the same for the predicted mean, at an output for each row."""
+        """Return the mean's units per scaled unit, at an output for each row."""
         return self._curve(self.predictor.at_known_site).slope(output + self.predictor.row_levels)
 
     def with_values(self, rows: np.ndarray, columns: Sequence[int], to: np.ndarray) -> np.ndarray:
