@@ -115,9 +115,10 @@ def declare_network(
     posterior as it is, and make a Gaussian likelihood a density of the target before any of that.
     """
     family, logistic = architecture.likelihood, architecture.logistic
+    values = network_data(x, y, family, whitening)
     coords = {"input": list(names), "hidden": np.arange(hidden), "row": np.arange(y.size)}
     with pm.Model(coords=coords, model=None) as model:
-        data = pm.Data("x", x.T, dims=("row", "input"))
+        data = pm.Data("x", values["x"], dims=("row", "input"))
         input_weights, hidden_bias, output_weights, output_bias = (
             pm.Uniform(name, -architecture.bound, architecture.bound, dims=dims or None)
             for name, dims in WEIGHT_DIMS.items()
@@ -131,15 +132,25 @@ def declare_network(
             data, input_weights, hidden_bias, output_weights, output_bias
         )
         if whitening is not None:
-            parts = (pm.Data(f"errors_{k}", part) for k, part in whitening._asdict().items())
-            output, y = Whiten()(output, *parts), whitening.apply(y)
-        if family.name == "count":
-            output = output + pm.Data("offset", family.offset(y))
-        target = pm.Data("target", y.astype(family.dtype), dims="row")
+            parts = (f"errors_{name}" for name in Whitening._fields)
+            output = Whiten()(output, *(pm.Data(name, values[name]) for name in parts))
+        if "offset" in values:
+            output = output + pm.Data("offset", values["offset"])
+        target = pm.Data("target", values["target"], dims="row")
         if log_jacobians is not None and isinstance(family, Gaussian):
-            family.observe_shifted(
-                output, target, pm.Data("log_jacobian", log_jacobians, dims="row")
-            )
+            shift = pm.Data("log_jacobian", log_jacobians, dims="row")
+            family.observe_shifted(output, target, shift)
         else:
             family.observe(output, target)
     return model
+
+
+def network_data(
+    x: np.ndarray, y: np.ndarray, family: Family, whitening: Whitening | None
+) -> dict[str, Any]:
+    """Return the values of the model's `pm.Data`, by name."""
+    target = whitening.apply(y) if whitening else y
+    values: dict[str, Any] = {"x": x.T, "target": target.astype(family.dtype)}
+    if whitening:
+        values |= {f"errors_{name}": part for name, part in whitening._asdict().items()}
+    return values | ({"offset": family.offset(y)} if family.name == "count" else {})

@@ -4,12 +4,13 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pymc as pm
 
 from ocwprune.errors import SettingsError
 from ocwprune.model.effects import Effects, mean_slopes, measure_effects
 from ocwprune.model.errors import ErrorModel
 from ocwprune.model.linear import orthonormal
-from ocwprune.model.network import declare_network
+from ocwprune.model.network import declare_network, network_data
 from ocwprune.sampling import sizing
 from ocwprune.sampling.chains import Chains, iteration_cost, sample_nuts
 from ocwprune.sampling.optimiser import Optimum, evaluate
@@ -31,10 +32,18 @@ _INFLUENCE_DRAWS = 250  # about as many as are independent
 
 
 class Fit:
-    """Builds the round's model and samples it. `extend` doubles the run."""
+    """Builds the round's model and samples it. `extend` doubles the run.
+
+    A `model` of the same network on other rows is given these rows, which is quicker than building.
+    """
 
     def __init__(
-        self, fitter: QuickFitter, map_: Map, plan: Plan, rng: np.random.Generator
+        self,
+        fitter: QuickFitter,
+        map_: Map,
+        plan: Plan,
+        rng: np.random.Generator,
+        model: pm.Model | None = None,
     ) -> None:
         self.problem = problem = fitter.problem
         self.plan, self.rng, self.settings = plan, rng, problem.settings
@@ -44,7 +53,10 @@ class Fit:
         rngs = rng.spawn(self.settings.chains or 4)
         self.quick, starts = self._starts(fitter, rngs)
         task, best = self.quick.optimum.task, self.quick.weights
-        self.model = declare_network(
+        if model is not None:
+            data = network_data(task.x, task.y, task.family, task.whitening)
+            pm.set_data(data, model, coords={"row": np.arange(task.y.size)})
+        self.model = model or declare_network(
             task.x, task.y, self.columns, best.hidden, task.architecture, task.whitening
         )
         self._doublings = _MOST_DOUBLINGS if self.settings.iterations is None else 0

@@ -23,14 +23,15 @@ def skill_on_blocks(network: FittedNetwork, interval: float) -> pd.DataFrame:
     require_interval(interval)
     problem, cases, (block, kind) = network.problem, _fitted_cases(network), split(network)
     found: dict[str, np.ndarray] = {}
+    fit = None
     with threads(1, block.size):
         for each in np.unique(block).tolist():
             held_out, training = np.flatnonzero(block == each), np.flatnonzero(block != each)
             if training.size < MIN_ROWS or not np.ptp(cases.y[training]):
                 continue
-            response = refit(network, network.rows[training], each)
+            fit = refit(network, network.rows[training], each, fit)
             own = _predictions(
-                problem, response, cases.take(training), cases.take(held_out), interval
+                problem, fit.response, cases.take(training), cases.take(held_out), interval
             )
             for name, values in own.items():
                 found.setdefault(name, np.full((block.size, 3), np.nan))[held_out] = values

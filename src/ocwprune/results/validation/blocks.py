@@ -9,7 +9,6 @@ from ocwprune.results.network import FittedNetwork
 from ocwprune.selection.fitting import Fit
 from ocwprune.selection.problem import Problem
 from ocwprune.selection.quick_fit import QuickFitter
-from ocwprune.selection.response import Response
 from ocwprune.selection.rounds import Plan
 
 _BLOCKS = 5
@@ -38,7 +37,7 @@ def split(network: FittedNetwork) -> tuple[np.ndarray, str]:
     return np.concatenate(hands)[np.argsort(order)][groups.labels], kind
 
 
-def refit(network: FittedNetwork, training: np.ndarray, block: int) -> Response:
+def refit(network: FittedNetwork, training: np.ndarray, block: int, earlier: Fit | None) -> Fit:
     """Take only the inputs and the size from the final network; all else comes from `training`."""
     whole, last = network.problem, network.round
     settings = replace(
@@ -52,4 +51,4 @@ def refit(network: FittedNetwork, training: np.ndarray, block: int) -> Response:
     scaled = Problem.scale(whole.design, settings, whole.keep, training)
     fitter = QuickFitter(replace(scaled, design=whole.design.take(training)))
     rng = np.random.default_rng([settings.seed, 0, block])
-    return Fit(fitter, map, Plan(last.inputs), rng).response
+    return Fit(fitter, map, Plan(last.inputs), rng, earlier.model if earlier else None)
