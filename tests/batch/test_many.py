@@ -170,3 +170,10 @@ def test_the_heat_map_keeps_names_as_text(reference, tables):
     assert [each.get_text() for each in labels] == list(tables)
     assert not any(each.get_parse_math() for each in labels)
     plt.close(figure)
+
+
+def test_the_table_gives_each_sites_skill(reference):
+    assert (reference.table["nse"] > 0.9).all() and not reference.table["worse_than_mean"].any()
+    assert reference.skill.index.tolist() == list(reference.selected)
+    assert (reference.skill["nse"] > reference.skill["nse_persistence"]).all()
+    assert reference.dataset["nse"].dims == ("site",)

@@ -1,12 +1,21 @@
 """Find the target, by its name or its values, and read it as numbers."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ocwprune.data.columns import Column, is_boolean, read_column, recode, refuse_stray_text
+from ocwprune.data.columns import (
+    Column,
+    as_category,
+    is_boolean,
+    mask_codes,
+    read_column,
+    recode,
+    refuse_stray_text,
+)
 from ocwprune.data.limits import MIN_ROWS
 from ocwprune.data.options import DataOptions
 from ocwprune.data.screening import emptiness
@@ -91,7 +100,7 @@ def read_target(
         raise SettingsError(f"The target {name!r} cannot be circular. Use its sine or cosine.")
     column = read_column(series, is_boolean(series), options.missing or ())
     if name in options.categorical or isinstance(series.dtype, pd.CategoricalDtype):
-        _refuse_classes(name, read_column(series, True, options.missing or ()))
+        _refuse_classes(name, column, options.missing)
     if column.levels is None:
         return column, ()
     if len(column.levels) > 2:
@@ -109,8 +118,10 @@ def _is_absence(level: str) -> bool:
     return _ABSENCE.match(level.replace("_", " ")) is not None
 
 
-def _refuse_classes(name: str, column: Column) -> None:
-    if (count := len(column.levels or ())) > 2:
+def _refuse_classes(name: str, column: Column, missing: Sequence | None) -> None:
+    masked = {name: column}
+    mask_codes(masked, missing or (), missing != (), {})
+    if (count := len(as_category(masked[name]).levels or ())) > 2:
         raise DataError(
             f"The target {name!r} is categorical with {count:,} classes, which no family models. "
             "Compare one class with the rest or, if its numbers are amounts, make it a plain "

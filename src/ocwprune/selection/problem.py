@@ -22,9 +22,11 @@ from ocwprune.selection.target_lags import find_target_lags
 
 Unit = tuple[str, ...]  # candidates with one verdict: a group, or just one
 
-# A node of weight 3 keeps nine tenths of its slope over outputs of -1 to 1. That range is made to
-# span this many deviations, log odds or log counts, or the node would flatten where the floods are.
-_HEADROOM = 4.0
+# On a target of unit spread, a node of weight 3 flattens out just where the floods are.
+_HEADROOM = 2.0
+# Such a node keeps nine tenths of its slope over outputs of -1 to 1. This makes that span chances
+# of 2% to 98%, or counts that differ 3,000-fold.
+_LINK_GAIN = 4.0
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Problem:
         target, y = design.recipe.target, design.y[training]
         two_valued = np.isin(design.y, (design.y.min(), design.y.max())).all()
         family = settings.family or ("binary" if two_valued else "gaussian")
-        gain = 1.0 if family == "gaussian" or settings.as_published else _HEADROOM
+        gain = 1.0 if family == "gaussian" or settings.as_published else _LINK_GAIN
         architecture = Architecture(settings.activation, settings.bound, family, gain)
         owners = [each for each in design.recipe.candidates for _ in each.columns]
         _check_transforms(settings, {target, *(each.source for each in owners if each.source)})
