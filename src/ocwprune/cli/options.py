@@ -54,6 +54,7 @@ READING = {
     "missing": Option(v.CODES, "more codes for no value; alone, it says that there are none"),
     "names": Option(v.NAMES, "the column names of a file with no header"),
     "header_line": Option(v.WHOLE, "the line of the header, from 1"),
+    "usual_codes": Option(v.SWITCH, "whether to take -999 and the like as missing"),
     "dayfirst": Option(v.SWITCH, "whether the day comes before the month"),
     "date_format": Option(v.TEXT, "a strptime format, such as %d/%m/%Y"),
     "separator": Option(v.SEPARATOR, "what divides the columns: a character, tab or space"),

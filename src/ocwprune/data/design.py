@@ -116,6 +116,7 @@ class Design:
     left_out: tuple[LeftOut, ...] = ()
     notes: tuple[str, ...] = ()  # sentences on dropped rows, missing-value codes and likely leaks
     tail: Tail | None = None
+    coordinates: np.ndarray | None = None  # (rows, 2), as declared
 
     @cached_property
     def candidates(self) -> dict[str, Candidate]:
@@ -143,6 +144,7 @@ class Design:
             moment=self.moment[rows],
             sites=tuple(self.sites[each] for each in used),
             index=self.index[rows],
+            coordinates=None if self.coordinates is None else self.coordinates[rows],
         )
 
     def columns_of(self, inputs: Iterable[str]) -> list[str]:

@@ -27,12 +27,18 @@ class ErrorModel:
     cluster_variance: float = 0.0  # and for one that rows with the same input values share
     patch_variance: float = 0.0  # and, summed over their sizes, for patches of the map
     outlier_share: float = 0.0  # of rows that were given less weight
+    fades_with: str = ""  # "time" or "distance", where rows are unevenly spaced
 
     def spread(self, output: np.ndarray) -> np.ndarray:
         """Return the errors' relative size at each level of the output."""
         if not self.spread_levels:
             return np.ones_like(output)
         return np.interp(output, self.spread_levels, self.spread_factors)
+
+    @property
+    def persistence(self) -> float:
+        """The correlation of errors one usual step apart."""
+        return self.partial_autocorrelations[0] if self.partial_autocorrelations else 0.0
 
     @property
     def log_normaliser(self) -> float:
@@ -43,6 +49,8 @@ class ErrorModel:
         found = []
         if partials := self.partial_autocorrelations:
             found.append(f"AR({len(partials)}) errors, lag-1 correlation {partials[0]:.2f}")
+        if self.fades_with:
+            found.append(f"errors whose correlation fades with {self.fades_with}")
         if factors := self.spread_factors:
             found.append(
                 f"spread that changes {max(factors) / min(factors):.1f}-fold with the level"
@@ -66,19 +74,25 @@ def detect_errors(
     rows: Rows,
     *,
     serial: bool,
+    most_persistence: float = 1.0,
     smooth_terms: int = 1,
     floods: bool = False,
 ) -> tuple[ErrorModel, Whitening]:
     """Find the error model that the residuals call for, and the map that undoes it.
 
-    `serial` allows autocorrelation. `smooth_terms` counts the slow terms already fitted, each of
-    which hides a little of it. `floods` spares high residuals at high levels from down-weighting.
+    `serial` allows autocorrelation, by a filter of at most `most_persistence`. `smooth_terms`
+    counts the slow terms already fitted, each of which hides a little of it. `floods` spares high
+    residuals at high levels from down-weighting.
     """
     local = rows.sites.centred(residual) if rows.sites.count < residual.size / 2 else residual
     ones = np.ones(residual.size)
 
     def filtered(errors: ErrorModel, before: np.ndarray) -> tuple[ErrorModel, Whitening]:
+        if rows.points is not None or (serial and not rows.is_even):
+            return _fading(errors, Whitening.scaling(before), local * before, rows)
         partials = _partial_autocorrelations(local * before, rows, smooth_terms) if serial else ()
+        if most_persistence < 1:
+            partials = tuple(min(each, most_persistence) for each in partials[:1])
         filters = _filters(partials)
         short = np.flatnonzero(rows.predecessors < len(partials))
         restarts = np.column_stack([short, rows.predecessors[short]])
@@ -105,11 +119,28 @@ def detect_errors(
     return _with_groups(errors, whitening, residual, rows)
 
 
+def _fading(
+    errors: ErrorModel, whitening: Whitening, residual: np.ndarray, rows: Rows
+) -> tuple[ErrorModel, Whitening]:
+    """Let the correlation fade with elapsed time or with distance, if that pays its price."""
+    reach, nugget, gain = rows.neighbours.likeliest(residual)
+    if gain < 2 * _penalty(residual.size):
+        return replace(errors, fades_with=""), whitening
+    blends = rows.neighbours.filter(reach, nugget)
+    whitening = whitening._replace(members=rows.neighbours.members, blends=blends)
+    return replace(errors, fades_with="time" if rows.points is None else "distance"), whitening
+
+
+def _penalty(rows: int) -> float:
+    """Return Hannan and Quinn's price of a parameter, but no less than about a 5% test's."""
+    return max(2 * np.log(np.log(rows)), 3.5)
+
+
 def _partial_autocorrelations(values: np.ndarray, rows: Rows, smooth: int) -> tuple[float, ...]:
     """Run Burg's recursion over unbroken stretches, to the order that Hannan and Quinn pick."""
     forward, backward = values, values
     partials: list[float] = []
-    penalty, gain, best_gain, order = max(2 * np.log(np.log(values.size)), 3.5), 0.0, 0.0, 0
+    penalty, gain, best_gain, order = _penalty(values.size), 0.0, 0.0, 0
     # Centring a short site makes its distant rows look opposed.
     most = min(_MOST_ORDER, values.size // 15, max(values.size // rows.sites.count // 4, 1))
     for lag in range(1, most + 1):

@@ -186,4 +186,4 @@ class Count(Family):
         return stats.nbinom.ppf(share, noise**-2, 1 / (1 + self.mean(output) * noise**2))
 
 
-FAMILIES: dict[str, type[Family]] = {each.name: each for each in (Gaussian, Binary, Count)}
+FAMILIES: dict[str, Family] = {each.name: each for each in (Gaussian(), Binary(), Count())}

@@ -1,7 +1,7 @@
 """The network, declared once, as a plain PyMC model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import pymc as pm
 from ocwprune.errors import DataError, SettingsError, require_choice, require_whole
 from ocwprune.model.families import FAMILIES, Family, Gaussian
 from ocwprune.model.ops import HiddenLayer, NetworkOutput, Whiten
-from ocwprune.model.weights import ACTIVATIONS, WEIGHT_DIMS, connection_weight, node_slope
+from ocwprune.model.weights import ACTIVATIONS, WEIGHT_DIMS, Scales, connection_weight, node_slope
 from ocwprune.model.whitening import Whitening
 
 MOST_HIDDEN = 100
@@ -38,7 +38,7 @@ class Architecture:
 
     @property
     def likelihood(self) -> Family:
-        return FAMILIES[self.family](self.gain)
+        return replace(FAMILIES[self.family], gain=self.gain)
 
 
 def build_model(
@@ -106,6 +106,8 @@ def declare_network(
     hidden: int,
     architecture: Architecture,
     whitening: Whitening | None = None,
+    scales: Scales | None = None,
+    widening: float | None = None,
     log_jacobians: np.ndarray | None = None,
 ) -> pm.Model:
     """Declare the model on scaled values; `x` is (inputs, rows).
@@ -115,7 +117,7 @@ def declare_network(
     posterior as it is, and make a Gaussian likelihood a density of the target before any of that.
     """
     family, logistic = architecture.likelihood, architecture.logistic
-    values = network_data(x, y, family, whitening)
+    values = network_data(x, y, family, whitening, scales, widening)
     coords = {"input": list(names), "hidden": np.arange(hidden), "row": np.arange(y.size)}
     with pm.Model(coords=coords, model=None) as model:
         data = pm.Data("x", values["x"], dims=("row", "input"))
@@ -123,6 +125,10 @@ def declare_network(
             pm.Uniform(name, -architecture.bound, architecture.bound, dims=dims or None)
             for name, dims in WEIGHT_DIMS.items()
         )
+        if scales is not None:
+            input_scale = pm.Data("input_scale", values["input_scale"], dims="input")
+            input_weights = input_weights * input_scale[:, None]
+            output_weights = output_weights * pm.Data("output_scale", values["output_scale"])
         pm.Deterministic("ocw", connection_weight(input_weights, output_weights), dims="input")
         active = HiddenLayer(logistic)(data, input_weights, hidden_bias)
         gains = output_weights * node_slope(active, logistic).mean(axis=1)
@@ -142,15 +148,28 @@ def declare_network(
             family.observe_shifted(output, target, shift)
         else:
             family.observe(output, target)
+        if widening is not None:
+            # Rows that share their errors count as fewer, so the likelihood is raised to a power.
+            power = 1 / pm.Data("widening", values["widening"])
+            pm.Potential("dependence", (power - 1) * pm.logp(model["y"], target).sum())
     return model
 
 
 def network_data(
-    x: np.ndarray, y: np.ndarray, family: Family, whitening: Whitening | None
+    x: np.ndarray,
+    y: np.ndarray,
+    family: Family,
+    whitening: Whitening | None,
+    scales: Scales | None,
+    widening: float | None,
 ) -> dict[str, Any]:
     """Return the values of the model's `pm.Data`, by name."""
     target = whitening.apply(y) if whitening else y
     values: dict[str, Any] = {"x": x.T, "target": target.astype(family.dtype)}
     if whitening:
         values |= {f"errors_{name}": part for name, part in whitening._asdict().items()}
+    if scales is not None:
+        values |= {"input_scale": scales.inputs, "output_scale": scales.output}
+    if widening is not None:
+        values["widening"] = widening
     return values | ({"offset": family.offset(y)} if family.name == "count" else {})

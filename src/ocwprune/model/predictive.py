@@ -110,7 +110,7 @@ class Measurements(Predictive):
     """
 
     def __init__(
-        self, scale: Scale, y: np.ndarray, outputs: np.ndarray, fitted: np.ndarray, weights: int
+        self, scale: Scale, y: np.ndarray, outputs: np.ndarray, fitted: np.ndarray, spent: float
     ) -> None:
         self.scale, scaled, at_floor = scale, scale.forward(y), y == y.min()
         # A pile at the least value is a floor, such as a dry bed or a detection limit.
@@ -118,8 +118,8 @@ class Measurements(Predictive):
         # A target that was never negative, such as a flow, must not be predicted so.
         self.least = y.min() if at_floor.any() else 0.0 if y.min() >= 0 else -np.inf
         self.origin = self.least if np.isfinite(self.least) else y.min() - y.std()
-        # Residuals understate new errors, as the weights were fitted to them.
-        residual = (scaled - fitted) / np.sqrt(max(1 - weights / y.size, 0.25))
+        # Residuals understate new errors, as a share of their variance was spent on the fit.
+        residual = (scaled - fitted) / np.sqrt(max(1 - spent, 0.25))
         self.scatter = Scatter.fit(fitted, residual, at_floor)
         self.levels, self._usual = self.scatter.levels, y.mean() - self.origin
         self._mean_height = Curve.of(

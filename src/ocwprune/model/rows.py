@@ -7,6 +7,10 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from ocwprune.model.neighbours import Neighbours
+
+_JITTER = 0.25  # of the usual interval, as between months or fortnightly visits
+_EVEN = 0.8
 _EMPTIEST = 10  # cells of date by site for each row, past which sites seldom share a date
 
 
@@ -60,16 +64,33 @@ class Grouping:
 
 @dataclass(frozen=True)
 class Rows:
-    step: np.ndarray
+    time: np.ndarray  # in any unit
     site: np.ndarray
     groupings: tuple[Grouping, ...] = ()  # informative ones, those with the fewest groups first
+    points: np.ndarray | None = None  # (rows, 2) on a map, if most rows have one of their own
 
     @cached_property
     def predecessors(self) -> np.ndarray:
-        """How many rows lie directly before each one, with no gap and in the same site."""
-        index = np.arange(self.step.size)
-        follows = np.r_[False, (np.diff(self.step) == 1) & (np.diff(self.site) == 0)]
+        """How many rows lie directly before each one, at the usual interval and in one site."""
+        index, within, intervals = (
+            np.arange(self.time.size),
+            np.diff(self.site) == 0,
+            np.diff(self.time),
+        )
+        usual = np.median(intervals[within]) if within.any() else 1
+        follows = np.r_[False, within & (np.abs(intervals - usual) <= _JITTER * usual)]
         return index - np.maximum.accumulate(np.where(follows, 0, index))
+
+    @property
+    def is_even(self) -> bool:
+        """Whether nearly all rows follow each other at one interval, blank rows aside."""
+        return int(np.sum(self.predecessors > 0)) >= _EVEN * (self.time.size - self.sites.count)
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        if self.points is not None:
+            return Neighbours.on_a_map(self.points)
+        return Neighbours.in_time(self.time, self.site)
 
     @cached_property
     def sites(self) -> Grouping:

@@ -1,7 +1,7 @@
 """A network's weights, for one network or for a stack of draws, and what follows from them."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -24,6 +24,21 @@ def node_slope(activation: Any, logistic: bool) -> Any:
 def connection_weight(input_weights: Any, output_weights: Any) -> Any:
     """Return the sum over nodes of input weight times output weight, for NumPy or PyTensor."""
     return (input_weights * output_weights[..., None, :]).sum(axis=-1)
+
+
+class Scales(NamedTuple):
+    """What the model multiplies each input, and each node's output, by.
+
+    Small scales make gentle nodes. Outside the model they are folded into the `Weights`.
+    """
+
+    inputs: np.ndarray
+    output: float
+
+    def flat(self, size: int) -> np.ndarray:
+        """Return the factor on each of a network's `size` weights."""
+        hidden = (size - 1) // (self.inputs.size + 2)
+        return np.r_[np.repeat(self.inputs, hidden), np.ones(hidden), [self.output] * hidden, 1.0]
 
 
 @dataclass(frozen=True)

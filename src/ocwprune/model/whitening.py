@@ -17,6 +17,9 @@ class Whitening(NamedTuple):
     groups: np.ndarray  # (groupings, rows): each row's groups, numbered through all groupings
     directions: np.ndarray  # (groupings, rows): the whitened constant, of unit length in each group
     shrinkage: np.ndarray  # (groups,)
+    # In place of `filters`, where rows are unevenly spaced: each row's weights on its neighbours.
+    members: np.ndarray = np.empty((0, 0), np.int64)  # (rows, 1 + neighbours), the row itself first
+    blends: np.ndarray = np.empty((0, 0))
 
     @classmethod
     def scaling(cls, weights: np.ndarray) -> Self:
@@ -45,6 +48,8 @@ class Whitening(NamedTuple):
         """Return each row's part of the log determinant, which makes likelihoods comparable."""
         diagonal = np.full(self.before.size, self.filters[-1, 0])
         diagonal[self.restarts[:, 0]] = self.filters[self.restarts[:, 1], 0]
+        if self.blends.size:
+            diagonal = self.blends[:, 0]
         shrunk = np.log1p(-self.shrinkage)[self.groups] * self.directions**2
         return np.log(self.before * diagonal * self.after) + shrunk.sum(axis=0)
 
@@ -59,6 +64,8 @@ def whiten(
     groups: np.ndarray,
     directions: np.ndarray,
     shrinkage: np.ndarray,
+    members: np.ndarray,
+    blends: np.ndarray,
 ) -> np.ndarray:
     rows, order = values.size, filters.shape[0] - 1
     out = np.empty(rows)
@@ -74,14 +81,14 @@ def whiten(
         out[row] = 0.0
         for lag in range(known + 1):
             out[row] += filters[known, lag] * values[row - lag] * before[row - lag]
+    for row in range(len(members)):
+        out[row] = 0.0
+        for k in range(members.shape[1]):
+            out[row] += blends[row, k] * values[members[row, k]] * before[members[row, k]]
     for i in range(rows):
         out[i] *= after[i]
     for level in range(len(groups)):
-        along = np.zeros(shrinkage.size)
-        for i in range(rows):
-            along[groups[level, i]] += directions[level, i] * out[i]
-        for i in range(rows):
-            out[i] -= shrinkage[groups[level, i]] * along[groups[level, i]] * directions[level, i]
+        _shrink(out, groups[level], directions[level], shrinkage)
     return out
 
 
@@ -93,15 +100,50 @@ def _whiten_each(series: np.ndarray, *whitening: np.ndarray) -> None:
             series[k, i] = white[i]
 
 
-def whiten_transposed(values: np.ndarray, whitening: Whitening) -> np.ndarray:
+@compiled
+def whiten_transposed(
+    values: np.ndarray,
+    before: np.ndarray,
+    filters: np.ndarray,
+    restarts: np.ndarray,
+    after: np.ndarray,
+    groups: np.ndarray,
+    directions: np.ndarray,
+    shrinkage: np.ndarray,
+    members: np.ndarray,
+    blends: np.ndarray,
+) -> np.ndarray:
     """Apply the transpose of the map, which carries a gradient back through it."""
-    before, filters, restarts, after, groups, directions, shrinkage = whitening
-    for labels, direction in zip(groups[::-1], directions[::-1], strict=True):
-        along = np.bincount(labels, direction * values, shrinkage.size) * shrinkage
-        values = values - direction * along[labels]
-    known = np.full(values.size, len(filters) - 1)
-    known[restarts[:, 0]] = restarts[:, 1]
-    out = np.zeros(values.size)
-    for lag in range(len(filters)):
-        out[: values.size - lag] += (filters[known, lag] * after * values)[lag:]
-    return out * before
+    rows, order = values.size, filters.shape[0] - 1
+    pull, out = values.copy(), np.zeros(rows)
+    for level in range(len(groups) - 1, -1, -1):
+        _shrink(pull, groups[level], directions[level], shrinkage)
+    for i in range(rows):
+        pull[i] *= after[i]
+    for row in range(len(members)):
+        for k in range(members.shape[1]):
+            out[members[row, k]] += blends[row, k] * pull[row]
+        pull[row] = 0.0
+    for k in range(restarts.shape[0]):
+        row, known = restarts[k, 0], restarts[k, 1]
+        for lag in range(known + 1):
+            out[row - lag] += filters[known, lag] * pull[row]
+        pull[row] = 0.0
+    for lag in range(order + 1):
+        later, coefficient = pull[lag:], filters[order, lag]
+        for i in range(later.size):
+            out[i] += coefficient * later[i]
+    for i in range(rows):
+        out[i] *= before[i]
+    return out
+
+
+@compiled
+def _shrink(
+    values: np.ndarray, labels: np.ndarray, direction: np.ndarray, shrinkage: np.ndarray
+) -> None:
+    along = np.zeros(shrinkage.size)
+    for i in range(values.size):
+        along[labels[i]] += direction[i] * values[i]
+    for i in range(values.size):
+        values[i] -= shrinkage[labels[i]] * along[labels[i]] * direction[i]

@@ -19,6 +19,8 @@ def final_model(network: FittedNetwork) -> pm.Model:
         last.hidden,
         task.architecture,
         task.whitening,
+        task.scales,
+        task.widening if task.widening != 1 else None,
         network.log_jacobians,
     )
 

@@ -29,8 +29,9 @@ class FittedNetwork:
 
     @cached_property
     def task(self) -> Task:
-        task = self.problem.task(self.round.inputs, self.rows)
-        return replace(task, whitening=self.round.whitening)
+        last = self.round
+        task = self.problem.task(last.inputs, self.rows)
+        return replace(task, whitening=last.whitening, scales=last.scales, widening=last.widening)
 
     @cached_property
     def convergence(self) -> tuple[np.ndarray, np.ndarray]:
@@ -40,9 +41,7 @@ class FittedNetwork:
     @cached_property
     def predictor(self) -> Predictor:
         last = self.round
-        return Predictor.of(
-            self.problem, self.rows, self.task, last.weights, last.errors, last.noise
-        )
+        return Predictor.of(self.problem, self.rows, self.task, last.weights, last.noise)
 
     @property
     def fitted(self) -> np.ndarray:

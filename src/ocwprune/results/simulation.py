@@ -36,7 +36,7 @@ def predict_draws(network: FittedNetwork, data: Any, draws: int, seed: int | Non
         for rows in np.array_split(known[own], min(own.size, 1 + own.size * draws // _AT_ONCE)):
             outputs = response.outputs(response.scaled(new.values[:, rows]), NETWORKS)
             outputs = outputs.T[:, np.arange(draws) % len(outputs)]
-            outputs += predictor.site_levels[new.site[rows], None]
+            outputs += predictor.sites.levels[new.site[rows], None]
             found[rows] = predictive.draws(outputs, special.ndtr(found[rows]))
     coords = {"draw": np.arange(draws), "row": new.index.to_flat_index().rename("row")}
     name = network.problem.design.recipe.target
@@ -57,7 +57,7 @@ def _scores(
     elapsed[np.isnan(elapsed) | (np.diff(site[order], prepend=-1) != 0)] = np.inf
     found = _copula(network).scores(elapsed, draws, rng)[np.argsort(order)]
     # A new site's level is unknown, but it is the same in all of that site's rows.
-    if ratio := network.predictor.site_ratio:
+    if ratio := network.predictor.sites.ratio:
         unseen, levels = new.site == NEW_SITE, rng.standard_normal((site.max() + 1, draws))
         found[unseen] = (found[unseen] + np.sqrt(ratio) * levels[site[unseen]]) / np.sqrt(1 + ratio)
     return found

@@ -9,6 +9,7 @@ from pymc.model.transform.conditioning import remove_value_transforms
 
 from ocwprune.model.weights import WEIGHT_DIMS, Weights
 from ocwprune.sampling.density import LogDensity
+from ocwprune.sampling.leapfrog import MOST_STEPS, GuidedChain
 from ocwprune.sampling.metropolis import Chain
 from ocwprune.sampling.optimiser import Optimum, Task
 from ocwprune.threads import Map
@@ -28,7 +29,8 @@ class Chains:
     """Adaptive Metropolis chains whose state survives between calls, so they can be extended.
 
     With `in_box` they walk among the weights themselves, as the paper's do. Otherwise they walk on
-    PyMC's unbounded scale, where a weight that rests against its bound does not stall them.
+    PyMC's unbounded scale, where a weight that rests against its bound does not stall them. With
+    `guided_warm_up`, they follow the gradient, and an iteration is a whole trajectory.
     """
 
     def __init__(
@@ -39,13 +41,18 @@ class Chains:
         rngs: Sequence[np.random.Generator],
         in_box: bool,
         map_: Map,
+        guided_warm_up: int | None = None,
     ) -> None:
         self.task, self.rngs, self.in_box, self.map = task, rngs, in_box, map_
-        self.like = starts[0].weights
-        key = (task.architecture, task.whitening is None, in_box)
+        self.like, self.warm_up = starts[0].weights, guided_warm_up
+        self.guided = guided_warm_up is not None
+        key = (task.architecture, task.whitening is None, task.scales is None, in_box, self.guided)
         with _compiling:
             if key not in _densities:
-                _densities[key] = LogDensity(remove_value_transforms(model) if in_box else model)
+                _densities[key] = LogDensity(
+                    remove_value_transforms(model) if in_box else model,
+                    model.value_vars if self.guided else (),
+                )
         density = _densities[key]
         data = density.data_of(model)
         self.chains = list(map_(self._start, starts))
@@ -55,21 +62,25 @@ class Chains:
         point = {density.value_of[name]: part for name, part in parts.items()}
         self.densities = [density.bind(point, list(point), data) for _ in starts]
 
-    def _start(self, start: Optimum) -> Chain:
+    def _start(self, start: Optimum) -> Chain | GuidedChain:
         noise = [start.noise] if self.task.family.noise_name else []
         size = start.weights.flat.size
         if self.in_box:
             return Chain.start(np.r_[start.weights.flat, noise], 1e-3 * np.eye(size + len(noise)))
         noise_variance = (0.5 if self.task.gaussian else 4.0) / self.task.y.size
-        covariance = noise_variance * np.eye(size + len(noise))
-        covariance[:size, :size] = np.linalg.inv(start.curvature()[1])
+        precision = np.eye(size + len(noise)) / noise_variance / self.task.widening
+        precision[:size, :size] = start.curvature()[1]
         position = np.r_[self.task.unbounded(start.weights.flat), np.log(noise)]
+        if self.warm_up is not None:
+            return GuidedChain(position, precision, self.warm_up)
+        covariance = np.linalg.inv(precision)
         # A random walk needs some size^2 iterations before its history beats this covariance.
         return Chain.start(position, (covariance + covariance.T) / 2, trust=size**2 + 100.0)
 
     def run(self, draws: int, thin: int) -> tuple[Weights, np.ndarray]:
         """Advance every chain. Return weights of (chain, draw, weight) and the noise by draw."""
-        size = max(1, int(_WORK_PER_CALL / iteration_cost(self.task, self.like) / thin))
+        cost = iteration_cost(self.task, self.like) * (MOST_STEPS if self.guided else 1)
+        size = max(1, int(_WORK_PER_CALL / cost / thin))
         parts = []
         for start in range(0, draws, size):
             count = min(size, draws - start)
@@ -90,7 +101,9 @@ def sample_nuts(
     model: pm.Model, task: Task, starts: Sequence[Optimum], tune: int, draws: int, seed: int
 ) -> tuple[Weights, np.ndarray]:
     """Draw from the same model with PyMC's own NUTS, as a cross-check. It compiles each round."""
-    initial = [{name: getattr(each.weights, name) for name in WEIGHT_DIMS} for each in starts]
+    factors = task.factors(starts[0].weights.flat.size)
+    raw = (each.weights.like(each.weights.flat / factors) for each in starts)
+    initial = [{name: getattr(each, name) for name in WEIGHT_DIMS} for each in raw]
     posterior = pm.sample(
         draws,
         tune=tune,
@@ -108,4 +121,5 @@ def sample_nuts(
     parts = {name: posterior[name].to_numpy() for name in WEIGHT_DIMS}
     name = task.family.noise_name
     noise = posterior[name].to_numpy() if name else np.ones((len(starts), draws))
-    return Weights.join(**parts, logistic=task.architecture.logistic), noise
+    raw_draws = Weights.join(**parts, logistic=task.architecture.logistic)
+    return raw_draws.like(raw_draws.flat * factors), noise

@@ -10,16 +10,21 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 from pymc.pytensorf import compile as compile_graph
+from pymc.pytensorf import rewrite_pregrad
 from pytensor.compile import SharedVariable
 from pytensor.graph.replace import clone_replace
 from pytensor.graph.traversal import graph_inputs
+
+from ocwprune.model.ops import in_single_precision
 
 
 class BoundDensity(NamedTuple):
     """`function(arguments)` is the log density at `position`, of which arguments hold views."""
 
     function: Any
+    gradient: Any  # by `position`, if it was asked for
     arguments: tuple[np.ndarray, ...]
     position: np.ndarray
 
@@ -27,13 +32,19 @@ class BoundDensity(NamedTuple):
 class LogDensity:
     """The log density with values and data as arguments, so that it serves any size of either."""
 
-    def __init__(self, model: pm.Model) -> None:
+    def __init__(self, model: pm.Model, gradient_by: Sequence[Any] = ()) -> None:
         graph = model.logp()
         self.value_of = {model.values_to_rvs[value].name: value.name for value in model.value_vars}
         self.shared = [each for each in graph_inputs([graph]) if isinstance(each, SharedVariable)]
-        stand_ins = {each: each.type(name=each.name) for each in self.shared}
-        self._inputs = [*model.value_vars, *stand_ins.values()]
-        graph = clone_replace(graph, stand_ins)
+        self._stand_ins = {each: each.type(name=each.name) for each in self.shared}
+        self._inputs = [*model.value_vars, *self._stand_ins.values()]
+        self._function, self._gradient = self._compiled(graph), None
+        if gradient_by:
+            parts = pt.grad(rewrite_pregrad(in_single_precision(graph)), list(gradient_by))
+            self._gradient = self._compiled(pt.concatenate([each.ravel() for each in parts]))
+
+    def _compiled(self, graph: Any) -> Any:
+        graph = clone_replace(graph, self._stand_ins)
         inner = compile_graph(self._inputs, graph, mode="NUMBA", on_unused_input="ignore").vm.jit_fn
         # PyTensor gives `f(*args)` for a graph that it can cache; give any other the same form.
         starred = inspect.getfullargspec(inner.py_func).varargs
@@ -46,7 +57,7 @@ class LogDensity:
             ]
         )
         function.compile((types,))
-        self._function = numba.types.CompileResultWAP(function.overloads[(types,)])
+        return numba.types.CompileResultWAP(function.overloads[(types,)])
 
     def data_of(self, model: pm.Model) -> list[np.ndarray]:
         """Return the data of another model with the same graph, matched by name."""
@@ -72,7 +83,7 @@ class LogDensity:
                 strict=True,
             )
         )
-        return BoundDensity(self._function, arguments, position)
+        return BoundDensity(self._function, self._gradient, arguments, position)
 
 
 def unravelled(

@@ -79,6 +79,14 @@ class Chain:
         """The running covariance of the history."""
         return (self.scatter + np.tril(self.scatter, -1).T) / (self.counters["weight"][0] - 1)
 
+    @property
+    def log_scale(self) -> float:
+        return float(self.counters["log_scale"][0])
+
+    @property
+    def logp(self) -> float:
+        return float(self.counters["logp"][0])
+
     def advance(
         self, density: BoundDensity, rng: np.random.Generator, draws: int, thin: int
     ) -> tuple[np.ndarray, int]:

@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 
 from ocwprune.model.families import Family
 from ocwprune.model.network import Architecture
-from ocwprune.model.weights import Weights
+from ocwprune.model.weights import Scales, Weights
 from ocwprune.model.whitening import Whitening
 
 
@@ -24,6 +24,8 @@ class Task:
     y: np.ndarray
     architecture: Architecture
     whitening: Whitening | None = None
+    scales: Scales | None = None
+    widening: float = 1.0  # how many rows count as one
 
     @property
     def family(self) -> Family:
@@ -45,9 +47,9 @@ class Task:
         if self.gaussian:
             residual = self.whitening.apply(self.y - output) if self.whitening else self.y - output
             noise = self.family.fit_noise(residual, np.zeros(1))
-            return 2 * self.y.size * np.log(noise), noise
+            return 2 * self.y.size * np.log(noise) / self.widening, noise
         noise = noise or self.family.fit_noise(self.y, output)
-        return float(self.family.deviance(self.y, output, noise).sum()), noise
+        return float(self.family.deviance(self.y, output, noise).sum()) / self.widening, noise
 
     def linearised(self, output: np.ndarray, noise: float) -> tuple[Whitening, np.ndarray]:
         """Return the map and the residual that turn the fit, locally, into unit least squares."""
@@ -58,11 +60,18 @@ class Task:
         residual = (self.y - self.family.mean(output)) / spread
         return Whitening.scaling(self.family.mean_slope(output) / spread), residual
 
+    def factors(self, size: int) -> np.ndarray | float:
+        """Return what the scales multiply each of `size` weights by."""
+        return self.scales.flat(size) if self.scales else 1.0
+
+    def bounds(self, size: int) -> np.ndarray | float:
+        return self.architecture.bound * self.factors(size)
+
     def unbounded(self, flat: np.ndarray) -> np.ndarray:
-        return 2 * np.arctanh(np.clip(flat / self.architecture.bound, -0.9999, 0.9999))
+        return 2 * np.arctanh(np.clip(flat / self.bounds(flat.shape[-1]), -0.9999, 0.9999))
 
     def bounded(self, free: np.ndarray) -> np.ndarray:
-        return self.architecture.bound * np.tanh(free / 2)
+        return self.bounds(free.shape[-1]) * np.tanh(free / 2)
 
 
 @dataclass(frozen=True)
@@ -83,13 +92,20 @@ class Optimum:
 
     def curvature(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the log posterior's gradient and Gauss-Newton precision, and d weight / d free."""
-        share = self.weights.flat / self.task.architecture.bound
-        stretch = self.task.architecture.bound / 2 * (1 - share**2)
+        bounds = self.task.bounds(self.weights.flat.size)
+        share = self.weights.flat / bounds
+        stretch = bounds / 2 * (1 - share**2)
         jacobian = self.jacobian()
-        precision = (jacobian @ jacobian.T) * stretch * stretch[:, None]
+        precision = (jacobian @ jacobian.T) * (stretch / self.task.widening) * stretch[:, None]
         # The prior's curvature, plus that of the transform where the data press on the bound.
         precision.flat[:: len(share) + 1] += (1 + share**2) / 2
-        return stretch * (jacobian @ self.linearised[1]) - share, precision, stretch
+        pull = jacobian @ self.linearised[1] / self.task.widening
+        return stretch * pull - share, precision, stretch
+
+    def evidence(self) -> float:
+        """Return the log marginal likelihood by Laplace's method, up to a constant of the size."""
+        cost = self.deviance + _prior_cost(self.task.unbounded(self.weights.flat))
+        return -0.5 * (cost + np.linalg.slogdet(self.curvature()[1])[1])
 
 
 def evaluate(task: Task, weights: Weights, noise: float | None = None) -> Optimum:

@@ -71,9 +71,13 @@ def with_nodes(fit: Optimum, hidden: int) -> Optimum:
     return fit
 
 
+def random_optimum(task: Task, hidden: int, rng: np.random.Generator) -> Optimum:
+    return optimise(task, random_weights(task, hidden, rng), 60)
+
+
 def independent_optimum(best: Optimum, rng: np.random.Generator) -> Optimum:
     """Fit the same size from random weights. Return `best` if that fit is clearly worse."""
-    other = optimise(best.task, random_weights(best.task, best.weights.hidden, rng), 60)
+    other = random_optimum(best.task, best.weights.hidden, rng)
     return other if is_rival(other, best) else best
 
 

@@ -75,18 +75,26 @@ def _is_new(found: Grouping, declared: list[Grouping], one: np.ndarray, other: n
     return abs(stats.spearmanr(one, other, nan_policy="omit").statistic) < 0.95
 
 
+def map_points(design: Design) -> np.ndarray | None:
+    """Return (rows, 2): the declared coordinates, or else candidates that are named as such."""
+    points = design.coordinates
+    if points is None:
+        columns = {
+            re.sub("[^a-z]", "", each.source.lower()): design.columns[each.columns[0]]
+            for each in design.recipe.candidates
+            if each.kind == "value" and each.source
+        }
+        found = [[at for n, at in columns.items() if each.fullmatch(n)] for each in _COORDINATES]
+        if not all(found):
+            return None
+        points = design.x[[each[0] for each in found]].T
+    return np.where(np.isnan(points), np.nanmedian(points, axis=0), points)
+
+
 def _patches(design: Design) -> list[Grouping]:
     """Cut the map into nested patches, whose effects add up to errors that fade with distance."""
-    columns = {
-        re.sub("[^a-z]", "", each.source.lower()): design.columns[each.columns[0]]
-        for each in design.recipe.candidates
-        if each.kind == "value" and each.source
-    }
-    found = [[at for name, at in columns.items() if each.fullmatch(name)] for each in _COORDINATES]
-    if not all(found):
+    if (coordinates := map_points(design)) is None:
         return []
-    coordinates = design.x[[each[0] for each in found]].T
-    coordinates = np.where(np.isnan(coordinates), np.nanmedian(coordinates, axis=0), coordinates)
     points, where = np.unique(coordinates, axis=0, return_inverse=True)
     patches, cells = [], [np.arange(len(points))]
     while 2 * len(cells) <= min(len(points) // 2, _MOST_PATCHES):

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from ocwprune.model.errors import ErrorModel
 from ocwprune.model.predictive import Measurements, Outcomes, Predictive
+from ocwprune.model.site_levels import SiteLevels, site_levels
 from ocwprune.model.weights import Weights
 from ocwprune.sampling.optimiser import Task
 from ocwprune.selection.problem import Problem
@@ -30,8 +30,7 @@ class Predictor:
     rows: np.ndarray  # of the design, to which the network was fitted
     outputs: np.ndarray  # (networks, rows), on the network's scale
     fitted: np.ndarray  # (rows,): their centre
-    weights: int  # how many were fitted
-    errors: ErrorModel
+    spent: float  # the share of the errors' variance that the fit took up
     noise: float
 
     @classmethod
@@ -41,49 +40,45 @@ class Predictor:
         rows: np.ndarray,
         task: Task,
         draws: Weights,
-        errors: ErrorModel,
         noise: np.ndarray,
     ) -> Self:
         outputs = np.array([task.output(each) for each in draws.each(networks_for(rows.size))])
         centre = draws.each(_CENTRE)
         fitted = np.asarray(sum(map(task.output, centre))) / len(centre)
-        size = draws.flat.shape[-1]
-        return cls(problem, rows, outputs, fitted, size, errors, float(np.median(noise)))
+        spent = draws.flat.shape[-1] / rows.size
+        if task.scales:  # most weights of a gentle layer are left to the prior
+            own = outputs.var(axis=0).mean()
+            spent = own / (own + np.var(task.y - fitted))
+        return cls(problem, rows, outputs, fitted, spent, float(np.median(noise)))
 
     @cached_property
-    def site_levels(self) -> np.ndarray:
+    def sites(self) -> SiteLevels:
         """Each site's shrunken intercept, and then the 0 of a new site."""
-        site, count = self.problem.design.site[self.rows], len(self.problem.design.sites) + 1
-        if not self.errors.site_variance:
-            return np.zeros(count)
-        totals = np.bincount(site, self.problem.y[self.rows] - self.fitted, count)
-        return totals / (np.bincount(site, minlength=count) + 1 / self.errors.site_variance)
+        problem, count = self.problem, len(self.problem.design.sites) + 1
+        if not any(each.kind == "site" for each in problem.groupings):
+            return SiteLevels(np.zeros(count), self.noise, 0.0)
+        y, site = problem.y[self.rows], problem.design.site[self.rows]
+        return site_levels(problem.family, y, self.fitted, site, count)
 
     @cached_property
     def row_levels(self) -> np.ndarray:
-        return self.site_levels[self.problem.design.site[self.rows]]
-
-    @cached_property
-    def site_ratio(self) -> float:
-        """The variance of the sites' levels, over that of the errors within a site."""
-        within = np.var(self.problem.y[self.rows] - self.fitted - self.row_levels)
-        return float(self.row_levels.var() / (within + 1e-300))
+        return self.sites.levels[self.problem.design.site[self.rows]]
 
     @cached_property
     def at_known_site(self) -> Predictive:
-        return self._predictive(self.row_levels)
+        return self._predictive(self.row_levels, self.sites.noise)
 
     @cached_property
     def at_new_site(self) -> Predictive:
         """The sites' own levels count as error here."""
-        return self._predictive(0.0) if self.errors.site_variance else self.at_known_site
+        return self._predictive(0.0, self.noise) if self.sites.ratio else self.at_known_site
 
-    def _predictive(self, levels: np.ndarray | float) -> Predictive:
+    def _predictive(self, levels: np.ndarray | float, noise: float) -> Predictive:
         problem, outputs = self.problem, self.outputs + levels
         scale, y = problem.target_scale, problem.design.y[self.rows]
         if problem.architecture.family == "gaussian":
-            return Measurements(scale, y, outputs, self.fitted + levels, self.weights)
-        return Outcomes(problem.family, scale, y, outputs, self.noise)
+            return Measurements(scale, y, outputs, self.fitted + levels, self.spent)
+        return Outcomes(problem.family, scale, y, outputs, noise)
 
     def by_site(self, site: np.ndarray) -> list[tuple[Predictive, np.ndarray]]:
         """Split positions in `site` by whether the fit saw that site."""
@@ -99,7 +94,7 @@ class Predictor:
         found = np.empty((site.size, 4))
         for predictive, rows in self.by_site(site):
             for part in np.split(rows, range(_CHUNK, rows.size, _CHUNK)):
-                own = outputs_at(part) + self.site_levels[site[part]]
+                own = outputs_at(part) + self.sites.levels[site[part]]
                 found[part, 0] = predictive.mean(own).mean(axis=0)
                 found[part, 1:] = predictive.quantiles(own, shares)
         return found

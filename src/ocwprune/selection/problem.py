@@ -1,8 +1,8 @@
 """A design on the network's scale, with the units that stay or go together."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -15,8 +15,9 @@ from ocwprune.errors import DataError, SettingsError, suggest
 from ocwprune.model.families import Family
 from ocwprune.model.network import Architecture
 from ocwprune.model.rows import Grouping, Rows
+from ocwprune.model.weights import Scales
 from ocwprune.sampling.optimiser import Task
-from ocwprune.selection.groupings import find_groupings
+from ocwprune.selection.groupings import find_groupings, map_points
 from ocwprune.selection.settings import Settings
 from ocwprune.selection.target_lags import find_target_lags
 
@@ -27,6 +28,9 @@ _HEADROOM = 2.0
 # Such a node keeps nine tenths of its slope over outputs of -1 to 1. This makes that span chances
 # of 2% to 98%, or counts that differ 3,000-fold.
 _LINK_GAIN = 4.0
+# Over the whole record, time then moves a node's input by at most 1.5. That allows a steady change,
+# but not the learning of dates by heart.
+_TREND_SCALE = 1.5 / 3 / np.sqrt(12)
 
 
 @dataclass(frozen=True)
@@ -173,9 +177,26 @@ class Problem:
         return Grouping("site", self.design.site)
 
     def layout(self, rows: np.ndarray) -> Rows:
-        own = (Grouping.by(each.kind, each.labels[rows]) for each in self.groupings)
-        groupings = sorted((each for each in own if each.is_informative), key=lambda g: g.count)
-        return Rows(self.design.step[rows], self.places.labels[rows], tuple(groupings))
+        return self._layouts(rows.astype(np.int64).tobytes())
+
+    @cached_property
+    def _layouts(self) -> Callable[[bytes], Rows]:
+        """Most fits of a run share their rows, and finding neighbours takes longer than a fit."""
+        design, points = self.design, map_points(self.design)
+        time = design.moment if design.recipe.clock.unit == "irregular" else design.step
+        if points is not None and 2 * len(np.unique(points, axis=0)) < len(points):
+            points = None  # stations, whose rows share their errors as sites and patches do
+
+        @lru_cache(4)
+        def layout(key: bytes) -> Rows:
+            rows = np.frombuffer(key, np.int64)
+            own = (Grouping.by(each.kind, each.labels[rows]) for each in groupings)
+            kept = sorted((each for each in own if each.is_informative), key=lambda g: g.count)
+            places = None if points is None else points[rows]
+            return Rows(time[rows], sites[rows], tuple(kept), places)
+
+        groupings, sites = self.groupings, self.places.labels
+        return layout
 
     def task(self, inputs: Sequence[str], rows: np.ndarray) -> Task:
         if rows.size < MIN_ROWS:
@@ -186,7 +207,18 @@ class Problem:
                 "Use fewer lags, fill the gaps, or leave columns out with inputs=."
             )
         x = self.x[self.design.positions_of(inputs)].take(rows, axis=1)
-        return Task(x, self.y[rows], self.architecture)
+        kinds = [
+            self.design.candidates[name].kind
+            for name in inputs
+            for _ in self.design.columns_of([name])
+        ]
+        scales = Scales(np.array([_TREND_SCALE if each == "trend" else 1.0 for each in kinds]), 1.0)
+        return Task(
+            x,
+            self.y[rows],
+            self.architecture,
+            scales=scales if "trend" in kinds and self.settings.method == "effects" else None,
+        )
 
 
 def _check_transforms(settings: Settings, columns: set[str]) -> None:

@@ -35,8 +35,8 @@ class QuickFit:
 class QuickFitter:
     """Fits with the optimiser. Only `method="effects"` models the errors."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, most_persistence: float = 1.0) -> None:
+        self.problem, self.most_persistence = problem, most_persistence
         self.models_errors = (
             problem.settings.method == "effects" and problem.architecture.family == "gaussian"
         )
@@ -116,6 +116,7 @@ class QuickFitter:
             output,
             layout,
             serial=serial,
+            most_persistence=self.most_persistence,
             smooth_terms=smooth_terms,
             floods=problem.target_scale.kind != "none",
         )

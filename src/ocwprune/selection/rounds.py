@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from ocwprune.model.errors import ErrorModel
-from ocwprune.model.weights import WEIGHT_DIMS, Weights
+from ocwprune.model.weights import WEIGHT_DIMS, Scales, Weights
 from ocwprune.model.whitening import Whitening
 
 
@@ -66,7 +66,7 @@ class Round:
     rows: int
     iterations: int  # of each chain, after warm-up
     best: Weights  # one coherent set of weights: the best optimum or draw
-    weights: Weights  # (chain, draw, weight)
+    sampled: Weights  # (chain, draw, weight), before the scales
     noise: np.ndarray  # (chain, draw)
     noise_name: str | None
     ecw: np.ndarray  # (chain, draw, column)
@@ -75,6 +75,18 @@ class Round:
     errors: ErrorModel
     whitening: Whitening | None
     outcome: Decision
+    scales: Scales | None = None
+    widening: float = 1.0  # how many rows the likelihood counted as one
+
+    @cached_property
+    def weights(self) -> Weights:
+        """The draws with the scales folded in."""
+        flat = self.sampled.flat
+        return (
+            self.sampled.like(flat * self.scales.flat(flat.shape[-1]))
+            if self.scales
+            else self.sampled
+        )
 
     @property
     def hidden(self) -> int:
@@ -99,7 +111,7 @@ class Round:
     @cached_property
     def draws(self) -> xr.Dataset:
         """The posterior, under the names of the PyMC model, and `effect` in the user's units."""
-        values = {name: (dims, getattr(self.weights, name)) for name, dims in WEIGHT_DIMS.items()}
+        values = {name: (dims, getattr(self.sampled, name)) for name, dims in WEIGHT_DIMS.items()}
         if self.noise_name:
             values[self.noise_name] = ((), self.noise)
         by_input = {"ocw": self.weights.ocw, "ecw": self.ecw, "effect": self.effect}

@@ -13,7 +13,7 @@ from ocwprune.data.missing import codes_beyond
 from ocwprune.data.scaling import Scale
 from ocwprune.model.errors import ErrorModel
 from ocwprune.model.network import Architecture
-from ocwprune.model.weights import WEIGHT_DIMS, Weights
+from ocwprune.model.weights import WEIGHT_DIMS, Scales, Weights
 from ocwprune.model.whitening import Whitening
 from ocwprune.results.storage.encoding import TAIL_DIMS
 from ocwprune.results.storage.record import Record
@@ -100,14 +100,14 @@ def _round(problem: Problem, node: Any, saved: dict[str, Any]) -> Round:
         plan = _built(Plan, plan, starts=starts, evidence=evidence)
     whitening = None
     if "whitening" in node:
-        whitening = Whitening(*(node["whitening"][name].to_numpy() for name in Whitening._fields))
+        whitening = Whitening(**{name: part.to_numpy() for name, part in node["whitening"].items()})
     layers = {name: draws(name, dims) for name, dims in WEIGHT_DIMS.items()}
     return _built(
         Round,
         saved,
         columns=tuple(problem.design.columns_of(saved["inputs"])),
         best=weights(saved["best"], saved["inputs"]),
-        weights=Weights.join(**layers, logistic=logistic),
+        sampled=Weights.join(**layers, logistic=logistic),
         noise=draws(noise_name) if noise_name else np.ones_like(layers["output_bias"]),
         noise_name=noise_name,
         ecw=draws("ecw"),
@@ -115,6 +115,7 @@ def _round(problem: Problem, node: Any, saved: dict[str, Any]) -> Round:
         terms=pd.DataFrame(saved["terms"]).astype(TERM_TYPES),
         errors=_built(ErrorModel, saved["errors"]),
         whitening=whitening,
+        scales=(scales := saved.get("scales")) and Scales(np.array(scales[0]), scales[1]),
         outcome=_built(
             Decision, outcome, evidence=_built(Evidence, outcome["evidence"]), next=plan
         ),

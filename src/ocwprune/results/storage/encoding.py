@@ -83,10 +83,13 @@ def _describe_round(each: Round) -> dict[str, Any]:
             "starts": [start.flat.tolist() for start in plan.starts],
             "evidence": plan.evidence and asdict(plan.evidence),
         }
-    plain = {name: getattr(each, name) for name in ("number", "inputs", "rows", "iterations")}
+    plain = {
+        name: getattr(each, name) for name in ("number", "inputs", "rows", "iterations", "widening")
+    }
     return plain | {
         "best": each.best.flat.tolist(),
         "terms": each.terms.to_dict("list"),
         "errors": asdict(each.errors),
         "outcome": outcome,
+        "scales": each.scales and [each.scales.inputs.tolist(), each.scales.output],
     }

@@ -49,7 +49,7 @@ def _linear(problem: Problem, training: Cases, wanted: Cases) -> np.ndarray:
         for each in (training, wanted)
     )
     if problem.architecture.family != "gaussian":
-        family, scale = FAMILIES[problem.architecture.family](), problem.target_scale
+        family, scale = FAMILIES[problem.architecture.family], problem.target_scale
         return scale.inverse(family.mean(other @ _glm(family, known, scale.forward(training.y))))
     slopes = np.linalg.lstsq(known, training.y)[0]
     count = len(problem.design.sites) + 1

@@ -12,6 +12,7 @@ from ocwprune.selection.quick_fit import QuickFitter
 from ocwprune.selection.rounds import Plan
 
 _BLOCKS = 5
+_ITERATIONS = 4000  # of one chain, which give the few dozen networks that a prediction takes
 
 
 def split(network: FittedNetwork) -> tuple[np.ndarray, str]:
@@ -42,13 +43,13 @@ def refit(network: FittedNetwork, training: np.ndarray, block: int, earlier: Fit
     whole, last = network.problem, network.round
     settings = replace(
         whole.settings,
-        hidden=last.hidden or None,
+        hidden=None if last.scales else last.hidden or None,
         sampler="metropolis",
         chains=1,
         warmup=None,
-        iterations=max(last.iterations // 4, 1000),
+        iterations=int(np.clip(last.iterations // 4, 1000, _ITERATIONS)),
     )
     scaled = Problem.scale(whole.design, settings, whole.keep, training)
     fitter = QuickFitter(replace(scaled, design=whole.design.take(training)))
     rng = np.random.default_rng([settings.seed, 0, block])
-    return Fit(fitter, map, Plan(last.inputs), rng, earlier.model if earlier else None)
+    return Fit(fitter, map, Plan(last.inputs), rng, last, earlier.model if earlier else None)

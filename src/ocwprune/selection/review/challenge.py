@@ -74,7 +74,7 @@ class Challenger:
         reduced = panel.fitter.refit(fit, inputs, rows=fit.rows, most_nodes=None, iterations=8)
         tests = panel.tests(reduced, panel.guards(unit))
         p_value = panel.count * tests.p_value(unit)
-        if p_value > panel.alpha / MARGIN:
+        if p_value > panel.alpha / MARGIN and not panel.shapes(unit).is_trend:
             # The network may use the input in a way that no term describes. That counts if the
             # gain is far beyond what all its weights could have fitted by chance.
             gain = (fit.optimum.output - reduced.optimum.output)[None]

@@ -25,6 +25,7 @@ _MOST_CONTROLS = 120
 # A thousandth of the target's spread. In noise-free data, less than this is the network's own
 # misfit, which any function of the true inputs would help to patch.
 _LEAST_NOISE = 5e-4
+_SLOW_WAVES = 8  # with fewer, even a plain trend fails; more reach into years and decades
 _HOPELESS = 0.2  # a p-value above this fails whatever its design effect
 
 
@@ -120,11 +121,29 @@ class ScoreTests:
     def p_value(self, unit: Unit) -> float:
         """Return the unit's p-value, allowing for all its families of terms."""
         shapes = self.shapes(unit)
+        if shapes.is_trend:
+            return self._beats_drift(self.straight(shapes))
         terms, families = battery(
             shapes.curves(self.straight(shapes), self.fit.rows), *self._partners
         )
         hopeless = min(_HOPELESS, 2 / max(len(self.problem.free_units), 1))
         return self.test(terms, families, shapes.is_target_lag, hopeless=hopeless)
+
+    def _beats_drift(self, line: np.ndarray) -> float:
+        """Test a trend against the record's other slow waves too (Mueller and Watson, 2008).
+
+        No error model learns from one record how far it wanders over its whole length.
+        """
+        angle = np.pi * (line[0] - line.min()) / (np.ptp(line) or 1.0)
+        count = min(_SLOW_WAVES, angle.size // 5)
+        slow = self.whitening.apply(
+            np.concatenate([line, basis.waves(np.cos(angle), count + 1)[1:]])
+        )
+        trend, *others = (
+            np.linalg.qr((slow - slow @ self.basis.T @ self.basis).T)[0].T @ self.residual
+        )
+        against_drift = special.fdtrc(1, count, trend**2 / (np.mean(np.square(others)) + 1e-300))
+        return max(float(against_drift), self.test(line, Families.single(1.0)))
 
     def likeliest(self, units: Sequence[Unit], count: int) -> list[Unit]:
         """Pick units quickly, by how much of the residual each one's first column explains."""

@@ -42,6 +42,7 @@ class Shapes:
                 self._phases.append(np.nan_to_num(np.arctan2(*design.x[positions])))
             elif not _is_two_valued(design.x[positions[0]]):
                 self._smooth.append(self.positions.index(positions[0]))
+        self.is_trend = [design.candidates[name].kind for name in unit] == ["trend"]
         self.is_target_lag = all(at in problem.target_lags for at in self.positions)
 
     def straight(self, rows: np.ndarray) -> np.ndarray:

@@ -24,12 +24,13 @@ def best_team(tests: ScoreTests, units: Sequence[Unit]) -> tuple[float, tuple[Un
     """
     rows = tests.fit.rows
     units = [unit for unit in units if len(tests.shapes(unit).positions) == 1]
+    units = [unit for unit in units if not tests.shapes(unit).is_trend]
     units = units[: int(_MOST_CELLS / rows.size)]
     if len(units) < 2:
         return 1.0, ()
     shapes = [tests.shapes(unit) for unit in units]
     pairs = len(units) * (len(units) - 1) / 2
-    pull = whiten_transposed(tests.residual, tests.whitening)
+    pull = whiten_transposed(tests.residual, *tests.whitening)
     risen = np.concatenate([each.risen(rows) for each in shapes])
     found: list[tuple] = []
 

@@ -16,9 +16,7 @@ from ocwprune.selection.review.search import Review
 from ocwprune.selection.rounds import Decision, Evidence, Plan, Round
 from ocwprune.threads import Map
 
-# A random walk slows with the square of the weights, so the first network is kept small.
-_FIRST_COLUMNS = 64
-_FIRST_WEIGHTS = 40
+_FIRST_COLUMNS = 64  # a random walk slows with the square of the weights
 
 
 class EffectsRule(Rule):
@@ -35,7 +33,7 @@ class EffectsRule(Rule):
         inputs, columns = tuple(self.problem.design.candidates), len(self.problem.scales)
         rows = self.problem.complete(inputs).size
         if columns <= _FIRST_COLUMNS and rows >= max(MIN_ROWS, 2 * columns + 6):
-            first = self.fitter.fit(inputs, most_nodes=_FIRST_WEIGHTS // (columns + 2))
+            first = self.fitter.fit(inputs, most_nodes=1)
             return Plan(inputs, (first.weights,))
         screened, evidence = self.review.from_scratch()
         return Plan(screened.inputs, (screened.weights,), evidence)
@@ -48,15 +46,16 @@ class EffectsRule(Rule):
         # These inputs have passed the review. The HDIs can still veto one that passed narrowly.
         units = self.problem.units_in(inputs)
         narrow = [unit for unit in units if reviewed.p_values[unit[0]] > self.alpha / MARGIN]
-        fit.converge()
-        doubted = self._surely_holding_zero(fit, narrow)
+        if not (doubted := self._surely_holding_zero(fit, narrow)):
+            fit.converge()
+            doubted = self._surely_holding_zero(fit, narrow)
         holding_zero = self._holding_zero(fit, units)
         if (doubted or set(holding_zero) - set(narrow)) and not (
             earlier and earlier[-1].inputs == inputs
         ):
             # The residuals want an input that this network may be too small to make use of.
             larger = self.fitter.fit(inputs, fit.plan.starts[0], eager=True).weights
-            if larger.hidden > fit.quick.weights.hidden:
+            if larger.hidden > 1 >= fit.draws.hidden:
                 return Decision.to(replace(fit.plan, starts=(larger,)), inputs, level=self.level)
         if vetoed := self._jointly_safe(fit, doubted):
             kept = self.problem.without(inputs, vetoed)

@@ -1,0 +1,42 @@
+"""A wide layer of gentle nodes, whose chains agree wherever they start.
+
+A few strong nodes have many separate optima. When no node can do much alone, the optima merge.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ocwprune.model.weights import Scales, Weights
+from ocwprune.sampling.optimiser import Optimum, Task, optimise
+
+NODES = 16
+_MOST_WEIGHTS = 400  # a leapfrog step costs their number squared
+# Weights of Uniform(-3, 3) on inputs of this total length give a node's input a spread of 2, which
+# takes tanh through its bend and no further.
+_INPUT_LENGTH = 2 / np.sqrt(3)
+_OUTPUT_SCALES = (0.05, 0.1, 0.2, 0.4)  # from a prior spread like the target's, upwards
+_CLIMB = 10  # optimiser steps, which bring a start near the data and give it a first metric
+
+
+def gentle_optimum(task: Task, rng: np.random.Generator) -> Optimum:
+    """Fit the gentlest layer that the evidence allows, by Laplace's approximation."""
+    inputs = len(task.x)
+    shares = task.scales.inputs if task.scales else np.ones(inputs)
+    input_scales = np.minimum(shares, _INPUT_LENGTH / np.sqrt(max(inputs, 3)))
+    tasks = (replace(task, scales=Scales(input_scales, each)) for each in _OUTPUT_SCALES)
+    best = dispersed_start(next(tasks), int(np.clip(_MOST_WEIGHTS // (inputs + 2), 8, NODES)), rng)
+    best = optimise(best.task, best.weights, 2 * _CLIMB)
+    for stronger in tasks:
+        found = optimise(stronger, best.weights, 2 * _CLIMB)
+        if found.evidence() < best.evidence():
+            break
+        best = found
+    return best
+
+
+def dispersed_start(task: Task, hidden: int, rng: np.random.Generator) -> Optimum:
+    """Start from random weights over most of the prior, and climb a little."""
+    free = np.r_[rng.normal(size=hidden * (len(task.x) + 2)), 0.0]
+    start = Weights(task.bounded(free), len(task.x), task.architecture.logistic)
+    return optimise(task, start, _CLIMB)
