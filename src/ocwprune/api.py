@@ -50,10 +50,10 @@ def select(
     checkpoint
         A file that is written after each round, and from which an interrupted run resumes.
     **options
-        About the data: `inputs`, `keep`, `site`, `time`, `horizon`, `known`, `sums`, `means`,
-        `circular`, `categorical`, `missing`, `ordered`, `calendar`. About the method: `alpha`,
-        `groups`, `family`, `transform`, `hidden`, `activation`, `bound`, `sampler`, `chains`,
-        `warmup`, `iterations`, `schedule`, `steps`, `subsample`, `permutations`.
+        About the data: `inputs`, `keep`, `site`, `coordinates`, `time`, `horizon`, `known`, `sums`,
+        `means`, `circular`, `categorical`, `missing`, `ordered`, `calendar`. About the method:
+        `alpha`, `groups`, `family`, `transform`, `hidden`, `activation`, `bound`, `sampler`,
+        `chains`, `warmup`, `iterations`, `schedule`, `steps`, `subsample`, `permutations`.
         `docs/reference.md` explains each.
     """
     data_options, settings = check_options(method=method, lags=lags, seed=seed, **options)

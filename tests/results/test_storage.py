@@ -50,7 +50,7 @@ def test_a_new_process_predicts_the_same(result, river, saved):
 
 def test_plain_xarray_and_arviz_open_it(result, saved):
     tree = xr.load_datatree(saved)
-    assert tree.attrs["ocwprune_format"] == 1 and len(tree.attrs["data_sha256"]) == 64
+    assert tree.attrs["ocwprune_format"] == 2 and len(tree.attrs["data_sha256"]) == 64
     assert {"pymc", "ocwprune"} <= json.loads(tree.attrs["run"])["versions"].keys()
     assert tree["round_1/posterior"].sizes["input"] == len(result.rounds[0].columns)
     assert "ocw[Q m3/s[t-1]]" in az.summary(tree, var_names=["ocw"]).index

@@ -16,6 +16,7 @@ from ocwprune.cli import formats
 from ocwprune.cli.destinations import check_outputs
 from ocwprune.cli.options import CANDIDATES, METHOD, READING, as_flags
 from ocwprune.data import examples
+from ocwprune.data.design import site_columns
 from ocwprune.errors import SettingsError, require_choice
 
 Given = dict[str, Any]
@@ -78,7 +79,7 @@ def predict(given: Given) -> None:
         remarks.append(f"The mean is {result.outcome}.")
     for remark in remarks:
         print(f"ocwprune: {remark}", file=sys.stderr)
-    labels = [table[name] for name in (recipe.time, recipe.site) if name in table]
+    labels = [table[name] for name in (recipe.time, *site_columns(recipe.site)) if name in table]
     if not isinstance(table.index, pd.RangeIndex):
         labels.insert(0, table.index.to_series(name="time"))
     elif recipe.time not in table:

@@ -24,6 +24,7 @@ CANDIDATES = {
     "means": Option(v.WINDOWS, "add trailing means: temp=7,30"),
     "circular": Option(v.PERIODS, "angles, with a period of 360 unless given: wind hour=24"),
     "categorical": Option(v.NAMES, "numbers that stand for classes"),
+    "coordinates": Option(v.NAMES, "the two columns that place each row on a map"),
     "step_column": Option(v.NAME, "the column that counts time steps, in a file with no dates"),
     "ordered": Option(v.SWITCH, "whether the rows follow each other in time"),
     "calendar": Option(v.SWITCH, "whether season and trend compete as candidates"),
@@ -49,7 +50,7 @@ METHOD = {
     "permutations": Option(v.WHOLE, "olden: shuffles of the target"),
 }
 READING = {
-    "site": Option(v.NAME, "the column or NetCDF dimension that tells sites apart"),
+    "site": Option(v.SITES, "the column or NetCDF dimension of the sites; or nested: region plot"),
     "time": Option(v.NAMES, "the column or columns of the date"),
     "missing": Option(v.CODES, "more codes for no value; alone, it says that there are none"),
     "names": Option(v.NAMES, "the column names of a file with no header"),

@@ -107,3 +107,6 @@ def as_words(value: Any) -> list[str]:
     if isinstance(value, dict):
         return [f"{name}={word(item)}" for name, item in value.items()]
     return [word(item) for item in value] if isinstance(value, list) else [word(value)]
+
+
+SITES = Kind(lambda words: words if len(words) > 1 else words[0], "NAME", "one or more names", "+")

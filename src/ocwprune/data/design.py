@@ -10,6 +10,8 @@ import pandas as pd
 
 Kind = Literal["value", "sum", "mean", "category", "circular", "season", "daily cycle", "trend"]
 Unit = Literal["microsecond", "month", "count", "irregular", "row"]
+type Site = str | tuple[str, ...] | None  # a column, or nested ones from the outermost inwards
+NESTING = "\N{INFORMATION SEPARATOR ONE}"  # joins the parts of a nested site's label
 CALENDAR_KINDS = ("season", "daily cycle", "trend")
 
 
@@ -56,7 +58,7 @@ class Recipe:
     target: str
     candidates: tuple[Candidate, ...]
     horizon: int | None = None
-    site: str | None = None
+    site: Site = None
     ordered: bool = True
     target_levels: tuple[str, ...] = ()  # (absent, present) where the target is text or boolean
     time: str | None = None  # the column that held the times, if not the index
@@ -74,6 +76,10 @@ class Recipe:
         candidates = tuple(Candidate(**_with_tuples(each)) for each in saved["candidates"])
         nested = {"candidates": candidates, "clock": Clock(**saved["clock"])}
         return cls(**_with_tuples({**saved, **nested}))
+
+
+def site_columns(site: Site) -> tuple[str, ...]:
+    return (site,) if isinstance(site, str) else tuple(site or ())
 
 
 def _with_tuples(saved: Mapping[str, Any]) -> dict[str, Any]:

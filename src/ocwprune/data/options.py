@@ -12,6 +12,8 @@ import numpy as np
 from ocwprune.data.limits import MAX_CANDIDATES, check_candidates, check_lag
 from ocwprune.errors import SettingsError
 
+_MOST_NESTING = 4  # columns in site=; a longer list is the sites themselves, by mistake
+
 
 @dataclass(frozen=True)
 class DataOptions:
@@ -20,7 +22,8 @@ class DataOptions:
     lags: Any = None  # n, or {column: n or lags}
     inputs: Any = None  # column or candidate names
     keep: Any = ()  # column or candidate names
-    site: str | None = None
+    site: Any = None  # a name, or names from the outermost inwards
+    coordinates: Any = None  # two names
     time: str | None = None
     horizon: int | None = None
     known: Any = ()  # columns known in advance
@@ -38,7 +41,9 @@ class DataOptions:
             "horizon": _whole,
             "circular": _periods,
             "missing": _codes,
-            **dict.fromkeys(("site", "time"), _name),
+            "site": _site,
+            "time": _name,
+            "coordinates": _two_names,
             **dict.fromkeys(("sums", "means"), _windows),
             **dict.fromkeys(("inputs", "keep", "known", "categorical"), as_names),
             **dict.fromkeys(("ordered", "calendar"), _switch),
@@ -83,6 +88,19 @@ def _name(value: Any, option: str) -> str:
     if _is_collection(value):
         raise SettingsError(f"{option}= takes the name of one column. Put the values in the table.")
     return str(value)
+
+
+def _site(value: Any, option: str) -> str | tuple[str, ...]:
+    if not isinstance(value, list | tuple) or len(value) > _MOST_NESTING or not value:
+        return _name(value, option)
+    names = as_names(value)
+    return names if len(names) > 1 else names[0]
+
+
+def _two_names(value: Any, option: str) -> tuple[str, ...]:
+    if not isinstance(value, list | tuple) or len(names := as_names(value)) != 2:
+        raise SettingsError(f"{option}= takes the names of two columns, as in ('X', 'Y').")
+    return names
 
 
 def _switch(value: Any, option: str) -> bool:

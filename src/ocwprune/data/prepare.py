@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ocwprune.data.candidates import resolve
+from ocwprune.data.coordinates import take_coordinates
 from ocwprune.data.design import Design, Recipe
 from ocwprune.data.findings import Findings
 from ocwprune.data.gaps import account_for_gaps, describe_gaps
@@ -26,6 +27,7 @@ def prepare(data: Any, target: Any = None, options: DataOptions | None = None) -
     line = build_timeline(table, options.ordered)
     findings = Findings([*table.attrs.get("notes", ()), *line.notes])
 
+    points = take_coordinates(table, target, named, options, findings)
     target_column, target_levels = read_target(target, table.columns[target], options)
     columns, found_codes = read_sources(table, {target: target_column}, named, options, findings)
     columns = line.arrange(columns)
@@ -74,6 +76,7 @@ def prepare(data: Any, target: Any = None, options: DataOptions | None = None) -
         index=table.index[as_slice(line.order[used])],
         left_out=tuple(findings.left_out),
         notes=tuple(dict.fromkeys(findings.notes)),
+        coordinates=None if points is None else points[line.order[used]],
         tail=cut_tail(lagged, line, table.index, rows, reach) if options.ordered else None,
     )
     resolve(design, options.keep)  # refuses what was left out

@@ -18,7 +18,7 @@ from ocwprune.data.columns import (
     refuse_stray_text,
 )
 from ocwprune.data.dates import read_times
-from ocwprune.data.design import Candidate, Recipe, Tail
+from ocwprune.data.design import Candidate, Recipe, Tail, site_columns
 from ocwprune.data.lagging import candidate_values
 from ocwprune.data.table import Table, as_frame, split_table
 from ocwprune.data.tail import with_tail
@@ -76,10 +76,12 @@ def moments(recipe: Recipe, data: Any) -> np.ndarray | None:
 
 
 def _table(recipe: Recipe, data: Any, lone_name: str) -> Table:
-    in_dataset = any(recipe.site in getattr(data, part, ()) for part in ("variables", "dims"))
+    names = site_columns(recipe.site)
+    in_dataset = any(set(names) <= set(getattr(data, part, ())) for part in ("variables", "dims"))
     frame = as_frame(data, recipe.site if in_dataset else None, lone_name)
     labels = set(map(str, [*frame.columns, *frame.index.names]))
-    site, time = (name if name in labels else None for name in (recipe.site, recipe.time))
+    site = recipe.site if labels.issuperset(names) else None
+    time = recipe.time if recipe.time in labels else None
     return split_table(frame, site, time)
 
 

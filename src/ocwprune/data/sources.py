@@ -33,7 +33,7 @@ def named_columns(table: Table, options: DataOptions) -> set[str]:
         )
     for option, names in by_option.items():
         for name in names:
-            if name in (table.site, table.time):
+            if name in table.labelling:
                 raise SettingsError(f"{name!r} holds the sites or times. Drop it from {option}=.")
             if name not in table.columns:
                 hint = suggest(name, table.columns)

@@ -11,7 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ocwprune.data.columns import read_labels
 from ocwprune.data.dates import is_cftime
+from ocwprune.data.design import NESTING, Site, site_columns
 from ocwprune.data.limits import check_rows
 from ocwprune.errors import DataError, SettingsError, suggest
 
@@ -30,11 +32,16 @@ class Table:
     times: pd.Index | None
     time: str | None  # the column that held `times`
     sites: pd.Series | pd.Index | None
-    site: str | None
+    site: Site
     attrs: dict  # what the file reader left: notes, calendar
 
+    @property
+    def labelling(self) -> tuple[str | None, ...]:
+        """The columns that held the sites and the times."""
+        return *site_columns(self.site), self.time
 
-def as_frame(data: Any, site: str | None, lone_name: str = "x0") -> pd.DataFrame:
+
+def as_frame(data: Any, site: Site, lone_name: str = "x0") -> pd.DataFrame:
     """Return a DataFrame. `lone_name` is for a Series or 1-D array that has no name."""
     xarray = sys.modules.get("xarray")  # whoever holds a Dataset has imported it
     if xarray and isinstance(data, xarray.DataArray):
@@ -43,7 +50,7 @@ def as_frame(data: Any, site: str | None, lone_name: str = "x0") -> pd.DataFrame
         from ocwprune.data.files import dataset_to_table
 
         check_rows(max((each.size for each in data.data_vars.values()), default=0))
-        data = dataset_to_table(data, site)
+        data = dataset_to_table(data, site_columns(site)[-1] if site else None)
     elif isinstance(data, pd.Series):
         data = data.to_frame(lone_name if data.name is None else data.name)
     elif isinstance(data, np.ndarray) and data.dtype.names:
@@ -72,7 +79,7 @@ def as_array(values: Any, what: str) -> np.ndarray:
     return array
 
 
-def split_table(frame: pd.DataFrame, site: str | None, time: str | None) -> Table:
+def split_table(frame: pd.DataFrame, site: Site, time: str | None) -> Table:
     """Find the times and sites among the index levels and the columns."""
     attrs, index = frame.attrs, frame.index
     frame = pd.DataFrame(frame, copy=False)  # sheds attrs, which pandas copies for every column
@@ -93,7 +100,8 @@ def split_table(frame: pd.DataFrame, site: str | None, time: str | None) -> Tabl
         level = levels.pop(name, None)
         return columns.pop(name, level)
 
-    sites = None if site is None else take(site, "site")
+    parts = [take(name, "site") for name in site_columns(site)]
+    sites = _nested(parts) if len(parts) > 1 else parts[0] if parts else None
     if time is not None:
         times = pd.Index(take(time, "time"))
     elif dated := [name for name, level in levels.items() if holds_dates(level)]:
@@ -111,6 +119,14 @@ def split_table(frame: pd.DataFrame, site: str | None, time: str | None) -> Tabl
         site, sites = levels.popitem()
         columns.pop(site, None)
     return Table(columns, index, times, time, sites, site, attrs)
+
+
+def _nested(parts: list[pd.Series | pd.Index]) -> pd.Index:
+    """Join the labels, since plot 1 of one region is not plot 1 of another. A blank stays blank."""
+    first, *inner = (
+        pd.Index([*labels, None], "str")[codes] for codes, labels in map(read_labels, parts)
+    )
+    return first.str.cat(inner, sep=NESTING)
 
 
 def holds_dates(values: pd.Series | pd.Index) -> bool:

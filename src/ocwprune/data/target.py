@@ -16,6 +16,7 @@ from ocwprune.data.columns import (
     recode,
     refuse_stray_text,
 )
+from ocwprune.data.design import Site
 from ocwprune.data.limits import MIN_ROWS
 from ocwprune.data.options import DataOptions
 from ocwprune.data.screening import emptiness
@@ -30,9 +31,7 @@ _ABSENCE = re.compile(
 )
 
 
-def table_with_target(
-    data: Any, target: Any, site: str | None, time: str | None
-) -> tuple[Table, str]:
+def table_with_target(data: Any, target: Any, site: Site, time: str | None) -> tuple[Table, str]:
     """Return the table, with the target among its columns, and the target's name."""
     frame = as_frame(data, site, lone_name="y" if target is None else "x0")
     by_name = target is None or np.isscalar(target) or isinstance(target, tuple)
@@ -41,7 +40,7 @@ def table_with_target(
         if target is None and len(table.columns) != 1:
             raise SettingsError(f"Name the target column. {suggest('', table.columns)}")
         name = next(iter(table.columns)) if target is None else str(target)
-        if name in (table.site, table.time):
+        if name in table.labelling:
             raise SettingsError(f"{name!r} holds the sites or the times. Choose another target.")
         if name not in table.columns:
             raise DataError(f"The target {name!r} is not a column. {suggest(name, table.columns)}")
@@ -57,7 +56,7 @@ def table_with_target(
     name = "y" if values.name is None else str(values.name)
     namesake = table.columns.get(name)
     if namesake is None or not namesake.array.equals(values.array):
-        name = unused_name(name, {*table.columns, table.site, table.time})
+        name = unused_name(name, {*table.columns, *table.labelling})
     table.columns[name] = values
     return table, name
 

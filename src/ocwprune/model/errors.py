@@ -23,6 +23,7 @@ class ErrorModel:
     spread_levels: tuple[float, ...] = ()  # network outputs at which `spread_factors` hold
     spread_factors: tuple[float, ...] = ()
     site_variance: float = 0.0  # of the sites' intercepts, over that of the innovations
+    region_variance: float = 0.0  # the same for the groups that sites are nested in
     date_variance: float = 0.0  # the same for an error that one date's rows share
     cluster_variance: float = 0.0  # and for one that rows with the same input values share
     patch_variance: float = 0.0  # and, summed over their sizes, for patches of the map
@@ -59,6 +60,8 @@ class ErrorModel:
             found.append(f"heavy tails, with {self.outlier_share:.1%} of rows given less weight")
         if self.site_variance:
             found.append("a random intercept for each site")
+        if self.region_variance:
+            found.append("another for each group of sites")
         if self.date_variance:
             found.append("an error shared by the rows of each date")
         if self.cluster_variance:
@@ -224,7 +227,12 @@ def _with_groups(
         # The floor is for rows that are exact copies.
         within = (white @ white - between @ between) / rest + 1e-5 * scatter + 1e-12
         excess = scatter / within - 1
-        if excess > np.sqrt(2 / max(freedom, 1) + 2 / rest) * (grouping.kind != "site") * _CHANCE:
+        if (
+            excess
+            > np.sqrt(2 / max(freedom, 1) + 2 / rest)
+            * (grouping.kind not in ("site", "region"))
+            * _CHANCE
+        ):
             # A contrast of groups, since a crossed grouping has already shrunk the constant.
             contrast = whitening.apply(1.0 - 2 * (grouping.labels % 2))
             variance = float(excess * count / (contrast @ contrast))

@@ -18,7 +18,7 @@ _EMPTIEST = 10  # cells of date by site for each row, past which sites seldom sh
 class Grouping:
     """Sites, dates, clusters of rows with the same input values, or patches of the map."""
 
-    kind: str  # "site", "date", "cluster" or "patch"
+    kind: str  # "site", "region", "date", "cluster" or "patch"
     labels: np.ndarray  # (rows,): from 0 up, with none unused
 
     @classmethod

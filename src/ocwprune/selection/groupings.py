@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ocwprune.data.design import CALENDAR_KINDS, Design
+from ocwprune.data.design import CALENDAR_KINDS, NESTING, Design, site_columns
 from ocwprune.data.limits import MIN_ROWS
 from ocwprune.model.rows import Grouping
 
@@ -28,6 +28,11 @@ _MOST_PATCHES = 256
 
 def find_groupings(design: Design) -> list[Grouping]:
     declared = [Grouping("site", design.site), Grouping.by("date", design.moment)]
+    parts = [each.split(NESTING) for each in design.sites]
+    for depth in range(1, len(site_columns(design.recipe.site))):
+        outer = np.array([NESTING.join(each[:depth]) for each in parts])
+        if len(set(outer)) < len(outer):
+            declared.append(Grouping.by("region", outer[design.site]))
     declared = [each for each in declared if each.is_informative]
     return declared + _clusters(design, declared) + _patches(design)
 

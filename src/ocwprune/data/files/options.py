@@ -40,6 +40,9 @@ class ReadOptions:
         for name in ("missing", "names", "time", "text"):
             if isinstance(value := getattr(self, name), str | int | float) and value is not False:
                 object.__setattr__(self, name, [value])
+        if isinstance(self.site, list | tuple):  # of nested sites, the innermost tells rows apart
+            object.__setattr__(self, "text", [*self.text, *self.site[:-1]])
+            object.__setattr__(self, "site", self.site[-1] if self.site else None)
         if self.usual_codes is None:
             object.__setattr__(self, "usual_codes", self.missing is None or len(self.missing) > 0)
         try:

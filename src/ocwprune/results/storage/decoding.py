@@ -9,7 +9,6 @@ import pandas as pd
 import xarray as xr
 
 from ocwprune.data.design import Design, LeftOut, Recipe, Tail
-from ocwprune.data.missing import codes_beyond
 from ocwprune.data.scaling import Scale
 from ocwprune.model.errors import ErrorModel
 from ocwprune.model.network import Architecture
@@ -34,7 +33,8 @@ def from_tree(tree: xr.DataTree) -> Record:
         tuple(LeftOut(**each) for each in run["left_out"]),
         tuple(run["notes"]),
     )  # type: ignore[call-arg]
-    design = replace(design, tail=_tail(tree, run["tail"])) if "tail" in run else _settled(design)
+    points = data["coordinates"].to_numpy() if "coordinates" in data else None
+    design = replace(design, tail=_tail(tree, run.get("tail")), coordinates=points)
     problem = Problem(
         design,
         Settings(**run["settings"]),
@@ -53,19 +53,6 @@ def _tail(tree: xr.DataTree, about: dict[str, Any] | None) -> Tail | None:
     sources = {name: levels and tuple(levels) for name, levels in about["sources"].items()}
     arrays = {name: tree["tail"][name].to_numpy() for name in TAIL_DIMS}
     return Tail(tuple(about["sites"]), sources, **arrays)
-
-
-def _settled(design: Design) -> Design:
-    """Release 0.1 saved only the codes that it met. Add those that its values rule out."""
-    series = {design.recipe.target: design.y}
-    for each in design.recipe.candidates:
-        if each.source and each.kind in ("value", "sum", "mean"):
-            values = design.x[design.columns[each.name]]
-            series.setdefault(each.source, values / each.window if each.kind == "sum" else values)
-    codes = dict(design.recipe.found_codes)
-    for name, values in series.items():
-        codes[name] = sorted({*codes.get(name, ()), *codes_beyond(values)})
-    return replace(design, recipe=replace(design.recipe, found_codes=codes))
 
 
 def _index(data: xr.DataTree, about: dict[str, Any]) -> pd.Index:

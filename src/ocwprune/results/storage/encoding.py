@@ -24,6 +24,8 @@ def to_tree(record: Record) -> xr.DataTree:
     problem, design = record.problem, record.problem.design
     data = {"x": (("column", "row"), design.x)}
     data |= {name: ("row", getattr(design, name)) for name in ("y", "step", "site", "moment")}  # type: ignore[misc]
+    if design.coordinates is not None:
+        data["coordinates"] = (("row", "axis"), design.coordinates)
     labels, index = _index_values(design.index)
     groups = {
         "data": xr.Dataset(data | labels, {"column": np.array(list(design.columns), str)}),

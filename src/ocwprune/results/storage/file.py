@@ -10,9 +10,10 @@ from ocwprune.errors import DataError
 from ocwprune.results.atomic import replacing
 from ocwprune.results.storage.decoding import from_tree
 from ocwprune.results.storage.encoding import to_tree
+from ocwprune.results.storage.migration import from_format_1
 from ocwprune.results.storage.record import Record
 
-FORMAT = 1
+FORMAT = 2
 
 
 def write_record(record: Record, path: str | Path) -> None:
@@ -36,7 +37,7 @@ def read_record(path: str | Path) -> Record:
                 )
             if _checksum(tree.load()) != tree.attrs["checksum"]:
                 raise DataError(unreadable)
-        return from_tree(tree)
+        return from_format_1(from_tree(tree)) if version == 1 else from_tree(tree)
     except DataError:
         raise
     except Exception as error:  # HDF5 reports damage in many ways

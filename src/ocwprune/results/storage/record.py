@@ -45,8 +45,10 @@ def library_versions() -> dict[str, str]:
 
 
 def data_hash(design: Design) -> str:
-    """Return a SHA-256 of the candidates' names and values, the target, the times and the sites."""
+    """Return a SHA-256 of the candidates' names and values, the target, and the rows' places."""
     digest = hashlib.sha256(json.dumps([design.recipe.target, list(design.columns)]).encode())
     for array in (design.x, design.y, design.step, design.site, design.moment):
         digest.update(np.ascontiguousarray(array))
+    if design.coordinates is not None:
+        digest.update(np.ascontiguousarray(design.coordinates))
     return digest.hexdigest()
