@@ -103,8 +103,8 @@ def mapped_survey(rng, plots=300):
     where, root = _map(rng, plots, 0.15)
     fields = rng.normal(size=(11, plots)) @ root.T
     y = fields[0] + 0.8 * (fields[1] + fields[10]) + rng.normal(0, 0.3, plots)
-    table = pd.DataFrame(_named("x", fields[:10])).assign(lon=where[:, 0], lat=where[:, 1], y=y)
-    return Case(table, {"x1", "x2"}, {"ordered": False})
+    table = pd.DataFrame(_named("x", fields[:10])).assign(X=where[:, 0], Y=where[:, 1], y=y)
+    return Case(table, {"x1", "x2"}, {"ordered": False, "coordinates": ("X", "Y")})
 
 
 def weekends(rng, hours=1344):

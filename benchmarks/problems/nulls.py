@@ -1,6 +1,7 @@
 """No input matters, but the inputs share the target's kind of noise."""
 
 import numpy as np
+from scipy.special import expit
 
 from benchmarks.problems.parts import dated, numbered, red, yearly_cycle
 
@@ -30,6 +31,34 @@ def clustered(rng, sites=15, visits=30):
     return case
 
 
+def sparse_red(rng, days=4000):
+    """The inputs are logged daily, and the target is sampled on a random tenth of the days."""
+    case = dated(_split(red(rng, (7, days), 0.99)))
+    case.table["y"] = case.table["y"].where(rng.random(days) < 0.1)
+    return case
+
+
+def lagged_walks(rng):
+    """Only the target's last value matters."""
+    case = dated(_split(rng.normal(size=(4, 400)).cumsum(axis=1), lags=2))
+    case.truth.add("y[t-1]")
+    return case
+
+
+def site_presence(rng, sites=40, visits=12):
+    """Sites differ, so the target's past tells which site it is, but has no effect."""
+    x, level = rng.normal(size=(3, sites * visits)), np.repeat(rng.normal(0, 1.5, sites), visits)
+    case = numbered(x, rng.random(level.size) < expit(level), [], site="site", lags={"y": 2})
+    case.table["site"] = np.repeat([f"S{k}" for k in range(sites)], visits)
+    return case
+
+
+def short_sites(rng, sites=60, visits=6):
+    case = clustered(rng, sites, visits)
+    case.options["lags"] = {"y": 2}
+    return case
+
+
 PROBLEMS = {
     "white": lambda rng: _split(rng.normal(size=(11, 300))),
     "red": lambda rng: _split(red(rng, (11, 300), 0.9)),
@@ -41,4 +70,6 @@ PROBLEMS = {
     "seasonal_undated": lambda rng: _split(_seasons(rng, 400, rng.choice([12, 52, 100]))),
     "trending_undated": lambda rng: _split(_trends(rng)),
     "random_walk": lambda rng: _split(rng.normal(size=(11, 300)).cumsum(axis=1)),
+    **{each.__name__: each for each in (sparse_red, lagged_walks, site_presence, short_sites)},
 }
+TRUE_CALENDAR = {"seasonal": {"season"}, "trending": {"trend"}}  # elsewhere these count as false

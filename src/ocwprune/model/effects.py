@@ -38,6 +38,7 @@ class Effects:
     terms: list[Term]
     scaled: np.ndarray  # (draws, terms), on the network's scale, which the tests use
     shapes: np.ndarray  # (draws, terms after the trends), in the user's units
+    one_node: bool  # whose other terms all follow from its trends, and so take no share from them
 
     @cached_property
     def owners(self) -> np.ndarray:
@@ -48,7 +49,8 @@ class Effects:
     def shares(self) -> np.ndarray:
         """Each term's part of its column's chance of a false alarm."""
         counts = Counter(term[:2] for term in self.terms)
-        return np.array([SHARES[term.kind] / counts[term[:2]] for term in self.terms])
+        shares = SHARES | ({"trend": 1.0} if self.one_node else {})
+        return np.array([shares[term.kind] / counts[term[:2]] for term in self.terms])
 
     @cached_property
     def trends(self) -> np.ndarray:
@@ -124,7 +126,7 @@ def measure_effects(
     trend = means[which, :, columns].T / counted.mean(axis=1)
     terms = [Term(column, "trend") for column in range(len(x))]
     if not (len(x) and (shapes or switches)):
-        return Effects(terms, trend, trend[:, :0]), ecw
+        return Effects(terms, trend, trend[:, :0], draws.hidden == 1), ecw
 
     few = np.linspace(0, x.shape[1] - 1, min(_SHAPE_ROWS, x.shape[1])).astype(int)
     ends = x.min(axis=1), x.max(axis=1)
@@ -159,7 +161,9 @@ def measure_effects(
         trend[:, column] = halves[column][0][:, 0]
     scaled = np.concatenate([trend, *(half[0][:, 1:] for half in halves)], axis=1)
     natural = np.concatenate([half[1][:, 1:] for half in halves], axis=1)
-    return Effects(terms + [term for own in kinds for term in own], scaled, natural), ecw
+    return Effects(
+        terms + [term for own in kinds for term in own], scaled, natural, draws.hidden == 1
+    ), ecw
 
 
 def _strongest(draws: Weights, x: np.ndarray) -> list[int]:

@@ -27,7 +27,12 @@ class Panel:
 
     def guards(self, unit: Unit) -> Guards:
         """A site's traits may explain why slopes differ by site; nothing else may claim to."""
-        return Guards(unit not in self.clocks, not self.shapes(unit).is_site_trait)
+        shapes, problem = self.shapes(unit), self.problem
+        # The error model of a measured target already has a level for each site.
+        labels_sites = problem.places.is_informative and problem.architecture.family != "gaussian"
+        return Guards(
+            unit not in self.clocks, not shapes.is_site_trait, labels_sites and shapes.is_target_lag
+        )
 
     def tests(self, fit: QuickFit, guards: Guards) -> ScoreTests:
         return ScoreTests(self.fitter, self.shapes, fit, guards)

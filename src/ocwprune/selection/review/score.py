@@ -34,6 +34,7 @@ class Guards(NamedTuple):
 
     calendar: bool = True
     site_slopes: bool = True
+    site_past: bool = False  # for the target's lags, which also tell what level their site has
 
 
 class ScoreTests:
@@ -68,6 +69,8 @@ class ScoreTests:
         room = min(fit.rows.size // 10, _MOST_CONTROLS) // sites.count if guards.site_slopes else 0
         controls += [sites.spread_out(each) for each in slopes[:room]]
         self._random_slopes = slopes[room:]
+        if guards.site_past:
+            controls.append(self._site_past())
         if guards.calendar:
             controls.append(fitter.calendar.curves.take(fit.rows, axis=1))
         whitened = self.whitening.apply_in_place(np.concatenate(controls))
@@ -110,6 +113,14 @@ class ScoreTests:
         parts.append((few[:, None] * few**2).reshape(-1, rows.size))
         parts += [each[degree] for degree in range(2, 6) for each in bends]
         return np.concatenate(parts)[:room]
+
+    def _site_past(self) -> np.ndarray:
+        """Return the mean of each site's earlier targets, shrunk a little and shrunk much."""
+        y, places = self.problem.y - self.problem.y.mean(), self.problem.places.labels
+        first = np.searchsorted(places, places)
+        before = np.cumsum(y) - y
+        total, count = before - before[first], np.arange(y.size) - first
+        return np.array([total / (count + 1), total / (count + 10)]).take(self.fit.rows, axis=1)
 
     def _within_sites(self) -> list[np.ndarray]:
         """Return the strongest kept inputs that vary within sites, less each site's mean."""
@@ -205,15 +216,32 @@ class ScoreTests:
                 return min(best, float(plain[position]))
             direction = (solved[k] @ terms - (solved[k] @ overlap) @ self.basis) / np.sqrt(gains[k])
             residual = self.residual - direction * np.sqrt(gains[k])
+            ratio = ratios[k]
+            if not (self.fit.optimum.task.gaussian or handicap):
+                gain, residual = self._refitted(direction * np.sqrt(gains[k]))
+                ratio = gain / sizes[k]
             overfitted = np.sqrt(gains[k]) if handicap else 0.0
             factor, freedom = self._design_effect(
                 direction, residual, variances[k], sizes[k], target_lag, overfitted
             )
-            statistic = max(ratios[k] / factor - handicap, 0.0)
+            statistic = max(ratio / factor - handicap, 0.0)
             best = min(best, float(special.fdtrc(sizes[k], freedom, statistic)) / shares[k])
             if best < 1e-12:
                 break
         return best
+
+    def _refitted(self, step: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the deviance that a step gains, and the residual after it.
+
+        Presences and counts scatter by their mean, so residuals that still hold a real effect look
+        dispersed and uneven, and would hide it.
+        """
+        before, task = self.fit.optimum, self.fit.optimum.task
+        outputs = [before.output + each * step / self.whitening.before for each in (0.5, 1, 1.5)]
+        output = min(outputs, key=lambda each: task.deviance(each, before.noise)[0])
+        deviance, noise = task.deviance(output)
+        residual = task.linearised(output, noise)[1]
+        return before.deviance - deviance, residual - (self.basis @ residual) @ self.basis
 
 
 @compiled

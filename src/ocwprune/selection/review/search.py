@@ -145,7 +145,7 @@ class Review:
         """Return the p-value of each of these pruned units."""
         guards = {unit: self.panel.guards(unit) for unit in units}
         under = {
-            each: tests if all(each) else self.panel.tests(fit, each)
+            each: tests if each == Guards() else self.panel.tests(fit, each)
             for each in set(guards.values())
         }
 
