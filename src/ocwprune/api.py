@@ -11,7 +11,7 @@ from ocwprune.errors import SettingsError, require_whole, suggest
 from ocwprune.selection.settings import OPTIONS, Settings
 
 if TYPE_CHECKING:
-    from ocwprune.results.result import Result
+    from ocwprune.result import Result
 
 DATA_OPTIONS = tuple(each.name for each in fields(DataOptions))
 

@@ -14,8 +14,8 @@ from ocwprune.compiled import on_compiling
 from ocwprune.data.design import Design
 from ocwprune.errors import DataError, SettingsError
 from ocwprune.progress import status_line
+from ocwprune.result import Result
 from ocwprune.results import storage
-from ocwprune.results.result import Result
 from ocwprune.selection.controller import run_rounds
 from ocwprune.selection.fitting import Fit
 from ocwprune.selection.groupings import without_copies

@@ -23,7 +23,7 @@ from ocwprune.errors import DataError, OcwpruneError
 from ocwprune.selection.settings import Settings
 
 if TYPE_CHECKING:
-    from ocwprune.results.result import Result
+    from ocwprune.result import Result
 
 # A Dask worker may have several threads, but PyTensor's compiler and BLAS's limit are per process.
 _ONE_AT_A_TIME = threading.Lock()

@@ -16,7 +16,7 @@ from ocwprune.errors import DataError, SettingsError, require_choice
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ocwprune.results.result import Result
+    from ocwprune.result import Result
 
 _KEYS = ["site", "target", "input"]
 _LAST_BY_INPUT = "signed"  # the columns after it describe a site as a whole
@@ -99,7 +99,7 @@ class BatchResult:
         if self.folder is None:
             raise SettingsError("The sites' results were not saved. Run the batch with out=.")
         require_choice("finished site", site, self.selected)
-        from ocwprune.results.result import load
+        from ocwprune.result import load
 
         return load(site_path(self.folder, site))
 

@@ -14,7 +14,7 @@ from ocwprune.results.words import HEADLINES
 
 if TYPE_CHECKING:
     from ocwprune.batch import BatchResult
-    from ocwprune.results.result import Result
+    from ocwprune.result import Result
 
 _FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,16 @@ class Architecture:
     @property
     def likelihood(self) -> Family:
         return replace(FAMILIES[self.family], gain=self.gain)
+
+
+class Widening(NamedTuple):
+    """The likelihood is raised to the power 1 / `rows`."""
+
+    rows: float = 1.0  # how many count as one
+    noise: float = 1.0  # at the optimum before widening
+
+
+UNWIDENED = Widening()
 
 
 def build_model(
@@ -107,7 +117,7 @@ def declare_network(
     architecture: Architecture,
     whitening: Whitening | None = None,
     scales: Scales | None = None,
-    widening: float | None = None,
+    widening: Widening | None = None,
     log_jacobians: np.ndarray | None = None,
 ) -> pm.Model:
     """Declare the model on scaled values; `x` is (inputs, rows).
@@ -149,10 +159,19 @@ def declare_network(
         else:
             family.observe(output, target)
         if widening is not None:
-            # Rows that share their errors count as fewer, so the likelihood is raised to a power.
-            power = 1 / pm.Data("widening", values["widening"])
-            pm.Potential("dependence", (power - 1) * pm.logp(model["y"], target).sum())
+            _widen(model, values)
     return model
+
+
+def _widen(model: pm.Model, values: dict[str, Any]) -> None:
+    lost = 1 - 1 / pm.Data("widening", values["widening"])
+    staged = pm.Data("staged_noise", values["staged_noise"])
+    change = -lost * pm.logp(model["y"], model["target"]).sum()
+    if "sigma" in model.named_vars:
+        # Sigma keeps what all the rows say of it. Left free, it would grow with the looser weights
+        # and loosen them further.
+        change -= lost * model.dim_lengths["row"] * pm.math.log(model["sigma"] / staged) ** 2
+    pm.Potential("dependence", change)
 
 
 def network_data(
@@ -161,7 +180,7 @@ def network_data(
     family: Family,
     whitening: Whitening | None,
     scales: Scales | None,
-    widening: float | None,
+    widening: Widening | None,
 ) -> dict[str, Any]:
     """Return the values of the model's `pm.Data`, by name."""
     target = whitening.apply(y) if whitening else y
@@ -171,5 +190,5 @@ def network_data(
     if scales is not None:
         values |= {"input_scale": scales.inputs, "output_scale": scales.output}
     if widening is not None:
-        values["widening"] = widening
+        values |= {"widening": widening.rows, "staged_noise": widening.noise}
     return values | ({"offset": family.offset(y)} if family.name == "count" else {})

@@ -15,7 +15,7 @@ from ocwprune.plots.residuals import draw_residuals
 from ocwprune.plots.response import draw_response, draw_surface
 from ocwprune.plots.rounds import draw_elbow, draw_ocw_density, draw_path
 from ocwprune.plots.weights import draw_hinton, draw_network
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 
 Names = Iterable[str] | str | None
 
@@ -24,7 +24,7 @@ Names = Iterable[str] | str | None
 class Plots:
     """Each method returns a Matplotlib figure. With `pyplot=False`, pyplot never holds it."""
 
-    result: Result
+    result: Selection
     pyplot: bool = True
 
     def forest(

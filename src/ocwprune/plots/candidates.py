@@ -8,7 +8,7 @@ import numpy as np
 from ocwprune.data.candidates import resolve
 from ocwprune.errors import SettingsError
 from ocwprune.results import tables
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 from ocwprune.selection.rounds import Round
 
 _MOST_ROWS = 120  # of a plot with a row for each candidate
@@ -45,7 +45,7 @@ class Standing(NamedTuple):
         return self.verdict.startswith("kept")
 
 
-def standings(result: Result) -> dict[str, Standing]:
+def standings(result: Selection) -> dict[str, Standing]:
     design, final = result.record.problem.design, result.final
     last_in = tables.last_rounds(result.record)
     figures = {each.number: tables.term_figures(each) for each in result.rounds}
@@ -66,7 +66,7 @@ def standings(result: Result) -> dict[str, Standing]:
     return found
 
 
-def _turning_columns(result: Result) -> set[str]:
+def _turning_columns(result: Selection) -> set[str]:
     """Return the kept columns for which a good part of all the slope goes against the rest."""
     best, x = result.final.best, result.network.task.x
     slopes = best.input_weights @ best.node_gains(x[:, :: 1 + x.shape[1] // 2000].copy())
@@ -74,13 +74,13 @@ def _turning_columns(result: Result) -> set[str]:
     return {column for column, turns in zip(result.final.columns, mixed, strict=True) if turns}
 
 
-def spread(result: Result, column: str) -> float:
+def spread(result: Selection, column: str) -> float:
     """Return a column's standard deviation in the user's units."""
     design = result.record.problem.design
     return float(np.nanstd(design.x[design.columns[column]]))
 
 
-def listed(result: Result, inputs: Iterable[str] | str | None) -> tuple[list[Standing], str]:
+def listed(result: Selection, inputs: Iterable[str] | str | None) -> tuple[list[Standing], str]:
     """Return the candidates that get a row, in the table's order, and a remark on the rest."""
     found = standings(result)
     if inputs is not None:
@@ -96,14 +96,14 @@ def listed(result: Result, inputs: Iterable[str] | str | None) -> tuple[list[Sta
     return [each for each in found.values() if each.name not in cut], remark * bool(cut)
 
 
-def named(result: Result, inputs: Iterable[str] | str) -> tuple[str, ...]:
+def named(result: Selection, inputs: Iterable[str] | str) -> tuple[str, ...]:
     """Turn the user's names of columns or candidates into names of candidates."""
     if not (names := resolve(result.record.problem.design, inputs)):
         raise SettingsError("inputs= is empty. Name at least one input, or leave it out.")
     return names
 
 
-def require_kept(result: Result, names: Sequence[str]) -> None:
+def require_kept(result: Selection, names: Sequence[str]) -> None:
     if not result.selected:
         raise SettingsError(
             "No input was selected, so the final network responds to nothing. "
@@ -117,7 +117,7 @@ def require_kept(result: Result, names: Sequence[str]) -> None:
             )
 
 
-def round_numbered(result: Result, number: Any) -> Round:
+def round_numbered(result: Selection, number: Any) -> Round:
     """Return a round by the number that `history()` gives it, or the final one for None."""
     if number is None:
         return result.final

@@ -14,14 +14,14 @@ from ocwprune.errors import DataError
 from ocwprune.plots import style
 from ocwprune.plots.canvas import WIDTH, Canvas, figure_of
 from ocwprune.results.prediction import fitted_values
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 from ocwprune.results.skill import skill
 
 _INTERVAL = 0.9
 _STRETCHES = 600  # of a long series; more than its panel has pixels
 
 
-def draw_fit(result: Result, canvas: Canvas, data: Any) -> Figure:
+def draw_fit(result: Selection, canvas: Canvas, data: Any) -> Figure:
     table, problem = _predictions(result, data), result.record.problem
     observed, predicted = table["observed"].to_numpy(), table["mean"].to_numpy()
     source = f"{len(table):,} {'fitted' if data is None else 'given'} rows"
@@ -59,7 +59,7 @@ def _corner(ax: Axes, lines: list[str]) -> None:
     ax.text(0.04, 0.99, "\n".join(lines), fontsize=style.NAME_SIZE, **place)
 
 
-def _predictions(result: Result, data: Any) -> pd.DataFrame:
+def _predictions(result: Selection, data: Any) -> pd.DataFrame:
     if data is None:
         return fitted_values(result.network, _INTERVAL)
     observed = target_values(result.record.problem.design.recipe, data)

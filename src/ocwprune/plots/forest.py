@@ -10,11 +10,11 @@ from ocwprune.errors import require_choice
 from ocwprune.plots import style
 from ocwprune.plots.candidates import Standing, listed
 from ocwprune.plots.canvas import Canvas, figure_of
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 
 
 def draw_forest(
-    result: Result, canvas: Canvas, measure: str, inputs: Iterable[str] | str | None
+    result: Selection, canvas: Canvas, measure: str, inputs: Iterable[str] | str | None
 ) -> Figure:
     require_choice("measure", measure, ("effect", "ocw"))
     rows, omission = listed(result, inputs)

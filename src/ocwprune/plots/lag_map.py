@@ -8,7 +8,7 @@ from ocwprune.errors import SettingsError
 from ocwprune.plots import style
 from ocwprune.plots.candidates import standings
 from ocwprune.plots.canvas import Canvas, figure_of
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 
 _WIDTH = 5.0
 _DIRECTIONS = {
@@ -18,7 +18,7 @@ _DIRECTIONS = {
 }
 
 
-def draw_lag_map(result: Result, canvas: Canvas) -> Figure:
+def draw_lag_map(result: Selection, canvas: Canvas) -> Figure:
     candidates = [each for each in result.record.problem.design.recipe.candidates if each.source]
     if not any(each.reach for each in candidates):
         raise SettingsError("No candidate has a lag, so there is no lag map. Select with lags=.")

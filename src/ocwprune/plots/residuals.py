@@ -9,13 +9,13 @@ from scipy import special
 from ocwprune.plots import style
 from ocwprune.plots.canvas import WIDTH, Canvas, figure_of
 from ocwprune.results.network import FittedNetwork
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 
 _LAGS = 24
 _FEWEST_PAIRS = 10
 
 
-def draw_residuals(result: Result, canvas: Canvas) -> Figure:
+def draw_residuals(result: Selection, canvas: Canvas) -> Figure:
     network = result.network
     checks = [_against_level]
     if network.problem.design.recipe.ordered and (_runs(network) > 0).sum() >= _FEWEST_PAIRS:

@@ -12,7 +12,7 @@ from ocwprune.plots import style
 from ocwprune.plots.candidates import named, require_kept, spread
 from ocwprune.plots.canvas import WIDTH, Canvas, figure_of
 from ocwprune.plots.dependence import Sweep, departures, dependence, sweep
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 from ocwprune.selection.intervals import hdi
 from ocwprune.selection.terms import REPORTED_MASS
 
@@ -20,7 +20,7 @@ _CURVE_DRAWS, _BAND_DRAWS, _SURFACE_DRAWS = 60, 120, 20
 _MOST_DWARFED = 8  # the largest curve's span over the median one's
 
 
-def draw_response(result: Result, canvas: Canvas, inputs: Iterable[str] | str | None) -> Figure:
+def draw_response(result: Selection, canvas: Canvas, inputs: Iterable[str] | str | None) -> Figure:
     names = result.selected if inputs is None else _kept(result, inputs)
     require_kept(result, names)
     if canvas.ax and len(names) > 1:
@@ -53,7 +53,7 @@ def draw_response(result: Result, canvas: Canvas, inputs: Iterable[str] | str | 
     return figure_of(panels[0])
 
 
-def _kept(result: Result, inputs: Iterable[str] | str) -> list[str]:
+def _kept(result: Selection, inputs: Iterable[str] | str) -> list[str]:
     """A column's name stands for those of its lags that were kept."""
     found: list[str] = []
     for name in as_names(inputs):
@@ -78,7 +78,7 @@ def _curve(ax: Axes, along: Sweep, mean: np.ndarray, scatter: np.ndarray) -> Non
     style.label(ax, x=style.short(along.title, 28))
 
 
-def draw_surface(result: Result, canvas: Canvas, a: str | None, b: str | None) -> Figure:
+def draw_surface(result: Selection, canvas: Canvas, a: str | None, b: str | None) -> Figure:
     across, up = (sweep(result.network, name, points=24) for name in _pair(result, a, b))
     mean = dependence(result.network, [up, across], _SURFACE_DRAWS)
     ax = canvas.panel(5.0, 3.0, left=0.85, right=1.05)
@@ -97,7 +97,7 @@ def draw_surface(result: Result, canvas: Canvas, a: str | None, b: str | None) -
     return figure_of(ax)
 
 
-def _pair(result: Result, a: str | None, b: str | None) -> tuple[str, str]:
+def _pair(result: Selection, a: str | None, b: str | None) -> tuple[str, str]:
     given = [name for each in (a, b) if each is not None for name in _kept(result, each)]
     require_kept(result, given)
     if len(result.selected) < 2:
@@ -115,7 +115,7 @@ def _pair(result: Result, a: str | None, b: str | None) -> tuple[str, str]:
     )
 
 
-def interactions(result: Result) -> list[tuple[str, str]]:
+def interactions(result: Selection) -> list[tuple[str, str]]:
     """Return the pairs of kept inputs that clearly interact, the strongest first."""
     table = result.effects()
     owner = dict(zip(table["column"], table["input"], strict=True))

@@ -13,13 +13,13 @@ from ocwprune.errors import SettingsError
 from ocwprune.plots import style
 from ocwprune.plots.candidates import listed, named, round_numbered, standings
 from ocwprune.plots.canvas import Canvas, figure_of
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 from ocwprune.selection.rounds import Round
 
 _LINES = [(style.GREY, "--"), (style.ORANGE, "-."), (style.GREEN, ":"), (style.PINK, (0, (6, 2)))]
 
 
-def draw_path(result: Result, canvas: Canvas, inputs: Iterable[str] | str | None) -> Figure:
+def draw_path(result: Selection, canvas: Canvas, inputs: Iterable[str] | str | None) -> Figure:
     rows, omission = listed(result, inputs)
     sets = [set(each.inputs) for each in result.rounds]
     held = np.array([[row.name in each for each in sets] for row in rows])
@@ -51,7 +51,7 @@ def draw_path(result: Result, canvas: Canvas, inputs: Iterable[str] | str | None
     return figure_of(ax)
 
 
-def draw_elbow(result: Result, canvas: Canvas) -> Figure:
+def draw_elbow(result: Selection, canvas: Canvas) -> Figure:
     history = result.history()
     if "loss" not in history:
         raise SettingsError(
@@ -74,7 +74,7 @@ def draw_elbow(result: Result, canvas: Canvas) -> Figure:
     return figure_of(ax)
 
 
-def draw_ocw_density(result: Result, canvas: Canvas, name: str, numbers: Any) -> Figure:
+def draw_ocw_density(result: Selection, canvas: Canvas, name: str, numbers: Any) -> Figure:
     column = _one_column(result, name)
     rounds = _rounds_holding(result, column, numbers)
     curves = []
@@ -105,7 +105,7 @@ def draw_ocw_density(result: Result, canvas: Canvas, name: str, numbers: Any) ->
     return figure_of(ax)
 
 
-def _one_column(result: Result, name: str) -> str:
+def _one_column(result: Selection, name: str) -> str:
     """Take a network's column, or a candidate, which stands for its strongest column."""
     if str(name) in result.record.problem.design.columns:
         return str(name)
@@ -115,7 +115,7 @@ def _one_column(result: Result, name: str) -> str:
     return standings(result)[first].column
 
 
-def _rounds_holding(result: Result, column: str, numbers: Any) -> list[Round]:
+def _rounds_holding(result: Selection, column: str, numbers: Any) -> list[Round]:
     holding = {each.number: each for each in result.rounds if column in each.columns}
     if not holding:
         raise SettingsError(

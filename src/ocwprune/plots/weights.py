@@ -10,13 +10,13 @@ from ocwprune.errors import SettingsError
 from ocwprune.plots import style
 from ocwprune.plots.candidates import round_numbered
 from ocwprune.plots.canvas import Canvas, figure_of, row_height
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 from ocwprune.selection.rounds import Round
 
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
 
-def draw_hinton(result: Result, canvas: Canvas, number: Any) -> Figure:
+def draw_hinton(result: Selection, canvas: Canvas, number: Any) -> Figure:
     chosen = _with_weights(result, number)
     best = chosen.best
     values = np.vstack([best.input_weights, best.hidden_bias, best.output_weights])
@@ -47,7 +47,7 @@ def draw_hinton(result: Result, canvas: Canvas, number: Any) -> Figure:
     return figure_of(ax)
 
 
-def draw_network(result: Result, canvas: Canvas, number: Any) -> Figure:
+def draw_network(result: Selection, canvas: Canvas, number: Any) -> Figure:
     chosen = _with_weights(result, number)
     best, count = chosen.best, len(chosen.columns)
     slots = max(count, best.hidden, 6)
@@ -89,7 +89,7 @@ def _by_layer(weights: np.ndarray, split: int) -> tuple[np.ndarray, list[float]]
     return np.concatenate([layers[0] / largest[0], layers[1] / largest[1]]), largest
 
 
-def _with_weights(result: Result, number: Any) -> Round:
+def _with_weights(result: Selection, number: Any) -> Round:
     """Return the round asked for. If none of the inputs stayed, default to the last with any."""
     chosen = round_numbered(result, number)
     if number is None and not chosen.inputs:

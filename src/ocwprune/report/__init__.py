@@ -10,11 +10,11 @@ from markupsafe import Markup, escape
 from ocwprune.report import figures, findings, methods, tables
 from ocwprune.results import description
 from ocwprune.results.atomic import replacing
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 from ocwprune.results.tables import CONDITIONAL
 
 
-def write_report(result: Result, path: str | Path) -> Path:
+def write_report(result: Selection, path: str | Path) -> Path:
     """Write one page that needs no other file, no script and no network."""
     with replacing(path) as scratch:
         page = _render(
@@ -36,12 +36,12 @@ def write_report(result: Result, path: str | Path) -> Path:
     return Path(path)
 
 
-def notebook_html(result: Result) -> str:
+def notebook_html(result: Selection) -> str:
     """Return the answer and its table, in the colours of whatever page shows them."""
     return _render("notebook.html", result)
 
 
-def _render(template: str, result: Result, **parts: object) -> str:
+def _render(template: str, result: Selection, **parts: object) -> str:
     return (
         _templates()
         .get_template(template)

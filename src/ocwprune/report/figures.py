@@ -12,7 +12,7 @@ from ocwprune.errors import SettingsError
 from ocwprune.plots import Plots
 from ocwprune.plots.candidates import standings
 from ocwprune.report import svg
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 
 _MOST_CURVES = 12
 _FEWEST_ROUNDS = 4
@@ -41,7 +41,7 @@ class Image(NamedTuple):
     caption: str
 
 
-def figures(result: Result) -> dict[str, Image]:
+def figures(result: Selection) -> dict[str, Image]:
     """Return the plots that apply to this result, by name."""
     plots = Plots(result, pyplot=False)
     draw: dict[str, Callable[[], Figure]] = {name: getattr(plots, name) for name in _CAPTIONS}

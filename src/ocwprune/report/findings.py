@@ -8,7 +8,7 @@ import numpy as np
 from ocwprune.data.design import Candidate
 from ocwprune.plots.candidates import Interval, Standing, spread, standings
 from ocwprune.plots.dependence import dependence, sweep
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 from ocwprune.results.tables import shown_terms
 from ocwprune.results.words import listing, number, p_value
 
@@ -22,7 +22,7 @@ class Finding(NamedTuple):
     borderline: bool
 
 
-def findings(result: Result) -> list[Finding]:
+def findings(result: Selection) -> list[Finding]:
     """Return the kept inputs, the largest average effect first."""
     summary, candidates = result.summary(), result.record.problem.design.candidates
     kept = [each for each in standings(result).values() if each.kept]
@@ -38,7 +38,7 @@ def findings(result: Result) -> list[Finding]:
     return found
 
 
-def doubts(result: Result) -> list[Finding]:
+def doubts(result: Selection) -> list[Finding]:
     """Return the dropped candidates that nearly stayed, or that a kept input stands in for."""
     summary, found = result.summary(), []
     dropped = summary[summary["verdict"].str.startswith("dropped")]
@@ -58,7 +58,7 @@ def doubts(result: Result) -> list[Finding]:
     return found
 
 
-def _size(result: Result, standing: Standing, candidate: Candidate) -> str:
+def _size(result: Selection, standing: Standing, candidate: Candidate) -> str:
     target, effect = result.outcome, standing.effect
     may_swing = candidate.kind in _CYCLES or (standing.turns and candidate.kind != "category")
     if may_swing and (swing := _swing(result, candidate)):
@@ -87,7 +87,7 @@ def _size(result: Result, standing: Standing, candidate: Candidate) -> str:
     )
 
 
-def _swing(result: Result, candidate: Candidate) -> str:
+def _swing(result: Selection, candidate: Candidate) -> str:
     """Describe a cycle or a hump by its curve, as its average slope says nothing."""
     along = sweep(result.network, candidate.name, points=37)
     curve = dependence(result.network, [along], draws=60)
@@ -110,7 +110,7 @@ def _amount(effect: Interval, factor: float = 1.0) -> str:
     return f"{number(estimate)} (95% HDI {number(min(bounds))} to {number(max(bounds))})"
 
 
-def _shapes(result: Result, candidate: Candidate, shown: list[Any]) -> list[str]:
+def _shapes(result: Selection, candidate: Candidate, shown: list[Any]) -> list[str]:
     terms = [row for row in shown if row.column in candidate.columns]
     found, candidates = [], result.record.problem.design.candidates
     if len(candidate.columns) == 1 and any(row.term in _CURVES for row in terms):
@@ -125,7 +125,7 @@ def _shapes(result: Result, candidate: Candidate, shown: list[Any]) -> list[str]
     return found
 
 
-def _certainty(result: Result, name: str, row: Any) -> str:
+def _certainty(result: Selection, name: str, row: Any) -> str:
     if name in result.record.problem.forced or np.isnan(row["p_value"]):
         return f"Why it was kept: {row['why']}."
     if row["borderline"]:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from ocwprune.data.timeline import describe_step
 from ocwprune.results.description import modelling
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 from ocwprune.results.storage import data_hash
 from ocwprune.results.words import counted, percent
 
@@ -42,7 +42,7 @@ _LIKELIHOODS = {"gaussian": "Gaussian", "binary": "Bernoulli", "count": "negativ
 _SAMPLERS = {"metropolis": "adaptive Metropolis", "nuts": "NUTS"}
 
 
-def paragraph(result: Result) -> str:
+def paragraph(result: Selection) -> str:
     problem, settings, final = result.record.problem, result.settings, result.final
     design = problem.design
     sites = f" at {len(design.sites)} sites" if len(design.sites) > 1 else ""
@@ -62,7 +62,7 @@ def paragraph(result: Result) -> str:
     ).rstrip()
 
 
-def coverage(result: Result) -> str:
+def coverage(result: Selection) -> str:
     """Say which record the answer rests on, and what a lag counts."""
     design = result.record.problem.design
     index, clock = design.index[result.network.rows], design.recipe.clock
@@ -78,7 +78,7 @@ def coverage(result: Result) -> str:
     return f"{text}. [t-1] is the value {step} before the {result.target} that it predicts."
 
 
-def level(result: Result) -> str:
+def level(result: Selection) -> str:
     """Return the paper's level in both of the ways that it is counted."""
     mass = result.final.level
     if result.settings.method != "kingston" or mass is None:
@@ -89,7 +89,7 @@ def level(result: Result) -> str:
     )
 
 
-def provenance(result: Result) -> dict[str, str]:
+def provenance(result: Selection) -> dict[str, str]:
     problem = result.record.problem
     recipe = problem.design.recipe
     about_data = {"horizon": recipe.horizon, "site": recipe.site, "time": recipe.time}

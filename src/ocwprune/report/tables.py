@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ocwprune.plots.candidates import standings
-from ocwprune.results.result import Result
+from ocwprune.results.selection import Selection
 from ocwprune.results.words import BLANK, interval, number, p_value, percent
 
 Cells = dict[str, Callable[[Any], str]]
@@ -32,7 +32,7 @@ def _table(frame: pd.DataFrame, cells: Cells) -> Table:
     return Table(list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
 
 
-def _figures(result: Result) -> Cells:
+def _figures(result: Selection) -> Cells:
     found = standings(result)
 
     def name(row: Any) -> str:
@@ -49,14 +49,14 @@ def _figures(result: Result) -> Cells:
     }
 
 
-def evidence(result: Result) -> Table:
+def evidence(result: Selection) -> Table:
     """The kept and the borderline candidates."""
     summary = result.summary()
     cells = _figures(result) | {"Shows": lambda row: row.shows}
     return _table(summary[summary["selected"] | summary["borderline"]], cells)
 
 
-def dropped(result: Result) -> Table:
+def dropped(result: Selection) -> Table:
     summary = result.summary()
     cells = _figures(result) | {
         "Round": lambda row: BLANK if pd.isna(row.round_pruned) else str(row.round_pruned),
@@ -66,7 +66,7 @@ def dropped(result: Result) -> Table:
     return _table(summary[summary["verdict"].str.startswith("dropped")], cells)
 
 
-def skill(result: Result) -> Table:
+def skill(result: Selection) -> Table:
     def fixed(value: float) -> str:
         return BLANK if pd.isna(value) else f"{value:z,.2f}".replace("-", "\N{MINUS SIGN}")
 
@@ -87,12 +87,12 @@ def skill(result: Result) -> Table:
     )
 
 
-def left_out(result: Result) -> Table:
+def left_out(result: Selection) -> Table:
     gone = result.record.problem.design.left_out
     return Table(["Column", "Why"], [[each.name, each.reason] for each in gone])
 
 
-def convergence(result: Result) -> Table:
+def convergence(result: Selection) -> Table:
     summary = result.summary()
     cells: Cells = {
         "Effect of": lambda row: row.Index,
@@ -102,7 +102,7 @@ def convergence(result: Result) -> Table:
     return _table(summary[summary["selected"]], cells)
 
 
-def history(result: Result) -> Table:
+def history(result: Selection) -> Table:
     frame = result.history().assign(decision=[each.decision for each in result.rounds])
     cells: Cells = {
         "Round": lambda row: f"{row.Index}{' (final)' * row.final}",

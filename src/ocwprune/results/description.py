@@ -95,7 +95,7 @@ def convergence_warnings(network: FittedNetwork) -> list[str]:
         return []
     return [
         f"The chains differ on some effects (R-hat up to {r_hat.max():.2f}, ESS down to "
-        f"{ess.min():.0f}), so those intervals are rough. A larger iterations= refines them."
+        f"{ess.min():.0f}), so those intervals are rough."
     ]
 
 
@@ -105,6 +105,8 @@ def _errors(network: FittedNetwork) -> list[str]:
     left = (shocks[1:] * shocks[:-1]) @ follows / (shocks @ shocks + 1e-300)
     if network.problem.is_series and left > 3 / np.sqrt(shocks.size):
         found.append(f"tests and intervals widened for autocorrelation ({left:.2f} at lag 1)")
+    if (rows := network.round.widening.rows) >= 1.5:
+        found.append(f"the likelihood counts {rows:.2g} rows as one, for what the network misses")
     if network.problem.architecture.family != "gaussian":
         return [
             "none is fitted for this family, but tests and intervals allow for the dependence "

@@ -20,7 +20,7 @@ def final_model(network: FittedNetwork) -> pm.Model:
         task.architecture,
         task.whitening,
         task.scales,
-        task.widening if task.widening != 1 else None,
+        task.widening if task.widening.rows != 1 else None,
         network.log_jacobians,
     )
 

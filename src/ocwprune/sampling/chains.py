@@ -68,7 +68,7 @@ class Chains:
         if self.in_box:
             return Chain.start(np.r_[start.weights.flat, noise], 1e-3 * np.eye(size + len(noise)))
         noise_variance = (0.5 if self.task.gaussian else 4.0) / self.task.y.size
-        precision = np.eye(size + len(noise)) / noise_variance / self.task.widening
+        precision = np.eye(size + len(noise)) / noise_variance
         precision[:size, :size] = start.curvature()[1]
         position = np.r_[self.task.unbounded(start.weights.flat), np.log(noise)]
         if self.warm_up is not None:

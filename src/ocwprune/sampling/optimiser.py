@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ocwprune.model.families import Family
-from ocwprune.model.network import Architecture
+from ocwprune.model.network import UNWIDENED, Architecture, Widening
 from ocwprune.model.weights import Scales, Weights
 from ocwprune.model.whitening import Whitening
 
@@ -25,7 +25,7 @@ class Task:
     architecture: Architecture
     whitening: Whitening | None = None
     scales: Scales | None = None
-    widening: float = 1.0  # how many rows count as one
+    widening: Widening = UNWIDENED
 
     @property
     def family(self) -> Family:
@@ -47,9 +47,9 @@ class Task:
         if self.gaussian:
             residual = self.whitening.apply(self.y - output) if self.whitening else self.y - output
             noise = self.family.fit_noise(residual, np.zeros(1))
-            return 2 * self.y.size * np.log(noise) / self.widening, noise
+            return 2 * self.y.size * np.log(noise) / self.widening.rows, noise
         noise = noise or self.family.fit_noise(self.y, output)
-        return float(self.family.deviance(self.y, output, noise).sum()) / self.widening, noise
+        return float(self.family.deviance(self.y, output, noise).sum()) / self.widening.rows, noise
 
     def linearised(self, output: np.ndarray, noise: float) -> tuple[Whitening, np.ndarray]:
         """Return the map and the residual that turn the fit, locally, into unit least squares."""
@@ -96,10 +96,10 @@ class Optimum:
         share = self.weights.flat / bounds
         stretch = bounds / 2 * (1 - share**2)
         jacobian = self.jacobian()
-        precision = (jacobian @ jacobian.T) * (stretch / self.task.widening) * stretch[:, None]
+        precision = (jacobian @ jacobian.T) * (stretch / self.task.widening.rows) * stretch[:, None]
         # The prior's curvature, plus that of the transform where the data press on the bound.
         precision.flat[:: len(share) + 1] += (1 + share**2) / 2
-        pull = jacobian @ self.linearised[1] / self.task.widening
+        pull = jacobian @ self.linearised[1] / self.task.widening.rows
         return stretch * pull - share, precision, stretch
 
     def evidence(self) -> float:

@@ -15,7 +15,7 @@ STORED_DRAWS = 1000  # over all chains
 _MOST_DRAWS = 100_000  # that the paper's intervals rest on
 _WALK_WORK = 1e10  # multiplications, a second or two, past which a walk starts out shorter
 _GUIDED_WORK = 6e10
-_MOST_WORK = 4  # times that, past which no run is doubled again
+_MOST_WORK = 3  # times that, past which no run is doubled again
 _MOST_DOUBLINGS = 5
 _FEWEST_TRAJECTORIES = 40
 

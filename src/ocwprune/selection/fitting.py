@@ -1,5 +1,6 @@
 """One round's fit: a new PyMC model, its pooled chains, and the effects that they imply."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -7,8 +8,9 @@ import pymc as pm
 
 from ocwprune.model.effects import Effects, measure_effects
 from ocwprune.model.linear import orthonormal
-from ocwprune.model.network import declare_network, network_data
+from ocwprune.model.network import Widening, declare_network, network_data
 from ocwprune.sampling.chains import sample_nuts
+from ocwprune.sampling.gentle import dispersed_start
 from ocwprune.sampling.optimiser import Optimum, evaluate
 from ocwprune.sampling.run import STORED_DRAWS, Run
 from ocwprune.selection import intervals
@@ -16,13 +18,16 @@ from ocwprune.selection.design_effect import DesignEffect
 from ocwprune.selection.predictor import Predictor
 from ocwprune.selection.quick_fit import QuickFitter
 from ocwprune.selection.response import Response
-from ocwprune.selection.rounds import Decision, Plan, Round
+from ocwprune.selection.rounds import Decision, Plan, Round, Tested
 from ocwprune.selection.starts import starts_for
-from ocwprune.selection.terms import term_table
+from ocwprune.selection.terms import term_labels, term_table
 from ocwprune.threads import Map, for_fits
 
 _INFLUENCE_DRAWS = 250  # about as many as are independent
 _R_HAT, _ESS = 1.01, 400  # as Vehtari et al. (2021) advise
+_APART = 1.1  # an R-hat that shows chains in different optima, and not just short ones
+_HOPELESS = 1.5  # and one that no affordable doubling mends
+_ROWS_LEFT = 100  # that a widened likelihood must still be worth, or curves wash out
 
 
 class Fit:
@@ -58,6 +63,7 @@ class Fit:
             task.x, task.y, self.columns, hidden, task.architecture, *errors
         )
         self._run: Run | None = None
+        self._chain_map = map_
         iterations, warmup = self.settings.iterations, self.settings.warmup
         if self.settings.sampler == "nuts" and plan.inputs:
             self.iterations, seed = iterations or 500, int(rng.integers(2**31))
@@ -65,13 +71,18 @@ class Fit:
                 self.model, task, self._starts, warmup or 500, self.iterations, seed
             )
             return
-        lengths = {"iterations": iterations, "warmup": warmup}
-        self._run = Run(self.model, self._starts, rngs, map_, as_paper=self.as_paper, **lengths)
+        self._sample(rngs)
+
+    def _sample(self, rngs: list[np.random.Generator]) -> None:
+        lengths = {"iterations": self.settings.iterations, "warmup": self.settings.warmup}
+        self._run = Run(
+            self.model, self._starts, rngs, self._chain_map, as_paper=self.as_paper, **lengths
+        )
         self._take(self._run)
 
     def _take(self, run: Run) -> None:
         self.draws, self.noise, self.iterations = run.draws, run.noise, run.iterations
-        for outdated in ("response", "_measured", "_in_units", "distances"):
+        for outdated in ("response", "_measured", "_in_units", "design_effects", "tested"):
             self.__dict__.pop(outdated, None)
 
     def extend(self) -> bool:
@@ -108,11 +119,14 @@ class Fit:
         return self._measured[0]
 
     @cached_property
-    def distances(self) -> np.ndarray:
-        """How far each term's HDI lies from 0, in standard deviations."""
-        return intervals.distance_from_zero(self.effects.scaled)
+    def tested(self) -> Tested:
+        effects, (factor, freedom) = self.effects, self.design_effects
+        labels = term_labels(self.problem.design, self.plan.inputs, effects, freedom)
+        return Tested(
+            self.by_chain(intervals.widened(effects.scaled, factor[effects.owners])), labels
+        )
 
-    @cached_property
+    @property
     def best(self) -> Optimum:
         """The best start or, where the chain started at random, the best of some draws."""
         fits = self._starts
@@ -160,7 +174,7 @@ class Fit:
             for pull, lag in zip(influence, is_lag, strict=True)
         ]
         factor, freedom = np.array(pairs).T
-        return np.maximum(factor / self.task.widening, 1.0), freedom
+        return np.maximum(factor / self.task.widening.rows, 1.0), freedom
 
     def _interval_effects(self, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The same for effects in the user's units, on which a few high rows can weigh heavily.
@@ -190,8 +204,28 @@ class Fit:
         """Sample on until the chains agree on the effects; raw weights swap labels and signs."""
         while self.columns:
             r_hat, ess = intervals.convergence(self.by_chain(self._in_units))
-            if (r_hat.max() <= _R_HAT and ess.min() >= _ESS) or not self.extend():
+            if r_hat.max() <= _R_HAT and ess.min() >= _ESS:
                 break
+            is_stuck = r_hat.max() > _APART and self.task.scales is not None
+            if not ((is_stuck and self._widen()) or (r_hat.max() < _HOPELESS and self.extend())):
+                break
+
+    def _widen(self) -> bool:
+        """Start afresh on a wider likelihood, under which separate optima run together.
+
+        A network that cannot follow the record exactly has many ways of nearly doing so. Which one
+        fits best is no more certain than the network's form, and more draws would not tell.
+        """
+        (rows, noise), hidden = self.task.widening, self.draws.hidden
+        if not self._run or self.settings.iterations or 4 * rows * _ROWS_LEFT > self.task.y.size:
+            return False
+        noise = noise if rows > 1 else float(np.median(self.noise))
+        self.task = task = replace(self.task, widening=Widening(4 * rows, noise))
+        pm.set_data({"widening": 4 * rows, "staged_noise": noise}, self.model)
+        rngs = self.rng.spawn(len(self._starts))
+        self._starts = list(self.map(lambda rng: dispersed_start(task, hidden, rng), rngs))
+        self._sample(rngs)
+        return True
 
     def record(self, number: int, decision: Decision) -> Round:
         (effects, ecw), trends = self._measured, self._in_units
@@ -210,11 +244,12 @@ class Fit:
             noise=self.noise[:, self._stored].copy(),
             noise_name=self.problem.family.noise_name,
             ecw=self.by_chain(ecw),
-            effect=self.by_chain(trends),
+            effect=self.by_chain(intervals.widened(trends, *widening)),
             terms=table,
             errors=self.quick.errors,
             whitening=self.task.whitening,
             outcome=decision,
             scales=self.task.scales,
             widening=self.task.widening,
+            tested=self.tested if self.settings.method == "effects" and self.columns else None,
         )

@@ -4,6 +4,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 from scipy import special
 
+REPORTED_MASS = 0.95
 _BULK = 0.9  # the mass at which a few hundred effective draws still fix an HDI
 
 
@@ -22,11 +23,16 @@ def modal_hdi(draws: np.ndarray, mass: float) -> np.ndarray:
     return np.array([np.nanmin(pieces[..., 0], axis=1), np.nanmax(pieces[..., 1], axis=1)])
 
 
-def widened(draws: np.ndarray, factor: np.ndarray, freedom: np.ndarray, mass: float) -> np.ndarray:
-    """Return HDIs stretched about the median by a design effect on the variance."""
-    centre, tail = np.median(draws, axis=0), 0.5 + mass / 2
+def widened(
+    draws: np.ndarray, factor: np.ndarray, freedom: np.ndarray | float = np.inf
+) -> np.ndarray:
+    """Stretch draws about their median by a design effect on the variance (Shaby, 2014).
+
+    With few degrees of `freedom`, they stretch until their 95% interval is a Student t's.
+    """
+    centre, tail = np.median(draws, axis=0), 0.5 + REPORTED_MASS / 2
     stretch = np.sqrt(factor) * special.stdtrit(freedom, tail) / special.ndtri(tail)
-    return centre + (hdi(draws, mass) - centre) * stretch
+    return centre + (draws - centre) * stretch
 
 
 def distance_from_zero(draws: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ocwprune.model.network import Widening
 from ocwprune.sampling.optimiser import Optimum, Task, evaluate
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
 
@@ -31,9 +32,8 @@ def widened(fit: Optimum) -> Task:
     levels, jacobian = fit.weights.jacobian(fit.task.x), fit.jacobian()
     sensitivity = covariance @ (levels @ levels.T) @ covariance
     shown = np.sum(sensitivity * _score_variance(fit, jacobian, _BATCHES))
-    return replace(
-        fit.task, widening=max(shown / np.sum(sensitivity * (jacobian @ jacobian.T)), 1.0)
-    )
+    rows = max(float(shown / np.sum(sensitivity * (jacobian @ jacobian.T))), 1.0)
+    return replace(fit.task, widening=Widening(rows, fit.noise))
 
 
 def with_levels(fitter: QuickFitter, fit: QuickFit) -> QuickFit:

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from ocwprune.model.errors import ErrorModel
+from ocwprune.model.network import UNWIDENED, Widening
 from ocwprune.model.weights import WEIGHT_DIMS, Scales, Weights
 from ocwprune.model.whitening import Whitening
 
@@ -56,6 +57,14 @@ class Decision:
         return f"stop: {self.stop}" if self.stop else done or "resize the network"
 
 
+@dataclass(frozen=True)
+class Tested:
+    """The terms whose HDIs are compared with 0, widened for what the likelihood leaves out."""
+
+    draws: np.ndarray  # (chain, draw, term)
+    labels: dict[str, np.ndarray]  # by term: its name, and coordinates such as `term_input`
+
+
 @dataclass(frozen=True, repr=False)
 class Round:
     """One network: its inputs, its draws and what was decided from them."""
@@ -76,7 +85,8 @@ class Round:
     whitening: Whitening | None
     outcome: Decision
     scales: Scales | None = None
-    widening: float = 1.0  # how many rows the likelihood counted as one
+    widening: Widening = UNWIDENED
+    tested: Tested | None = None
 
     @cached_property
     def weights(self) -> Weights:
@@ -116,6 +126,9 @@ class Round:
             values[self.noise_name] = ((), self.noise)
         by_input = {"ocw": self.weights.ocw, "ecw": self.ecw, "effect": self.effect}
         values |= {name: (("input",), each) for name, each in by_input.items()}
+        labels = self.tested.labels if self.tested else {}
+        if self.tested:
+            values["tested"] = (("term",), self.tested.draws)
         chains, draws = self.noise.shape
         return xr.Dataset(
             {name: (("chain", "draw", *dims), each) for name, (dims, each) in values.items()},
@@ -124,6 +137,7 @@ class Round:
                 "draw": np.arange(draws),
                 "input": np.array(self.columns, str),
                 "hidden": np.arange(self.hidden),
+                **{name: ("term", each) for name, each in labels.items()},
             },
         )
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ocwprune.data.design import Design
 from ocwprune.model.effects import Effects
 from ocwprune.selection import intervals
+from ocwprune.selection.intervals import REPORTED_MASS
 
-REPORTED_MASS = 0.95
 TERM_TYPES = dict.fromkeys(("column", "term", "partner", "detail"), "str") | {"shown": "bool"}
 _MATERIAL = 0.2  # of a column's largest term; bounded weights bend even a straight line a little
 
@@ -33,7 +34,8 @@ def term_table(
     listed = shown.copy()
     listed[effects.trends] = True
 
-    bounds = intervals.widened(natural[:, listed], factor[listed], freedom[listed], REPORTED_MASS)
+    widened = intervals.widened(natural, factor, freedom)[:, listed]
+    bounds = intervals.hdi(widened, REPORTED_MASS)
     ocw_bounds = (intervals.modal_hdi if smooth else intervals.hdi)(ocw, REPORTED_MASS)
     terms = [term for term, wanted in zip(effects.terms, listed, strict=True) if wanted]
     lower, upper = np.concatenate([ocw_bounds, bounds], axis=1)
@@ -45,9 +47,29 @@ def term_table(
             "partner": blank
             + [columns[term.partner] if term.partner >= 0 else "" for term in terms],
             "detail": blank + [term.detail for term in terms],
-            "estimate": np.r_[ocw.mean(axis=0), mean[listed]],
+            "estimate": np.r_[ocw.mean(axis=0), widened.mean(axis=0)],
             "lower": lower,
             "upper": upper,
             "shown": np.r_[np.zeros(len(columns), bool), shown[listed]],
         }
     ).astype(TERM_TYPES)
+
+
+def term_labels(
+    design: Design, inputs: Sequence[str], effects: Effects, freedom: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Return each tested term's name, its candidate, its share of alpha and its freedom."""
+    owned = [(name, column) for name in inputs for column in design.columns_of([name])]
+    names, owners = [], []
+    for term in effects.terms:
+        owner, column = owned[term.column]
+        partner = f" with {owned[term.partner][1]}" * (term.partner >= 0)
+        names.append(f"{column}: {term.kind}{partner}" + f" ({term.detail})" * bool(term.detail))
+        owners.append(owner)
+    widths = [len(design.columns_of([name])) for name in owners]
+    return {
+        "term": np.array(names, str),
+        "term_input": np.array(owners, str),
+        "term_share": effects.shares / widths,
+        "term_freedom": freedom[effects.owners],
+    }

@@ -11,13 +11,13 @@ import xarray as xr
 from ocwprune.data.design import Design, LeftOut, Recipe, Tail
 from ocwprune.data.scaling import Scale
 from ocwprune.model.errors import ErrorModel
-from ocwprune.model.network import Architecture
+from ocwprune.model.network import Architecture, Widening
 from ocwprune.model.weights import WEIGHT_DIMS, Scales, Weights
 from ocwprune.model.whitening import Whitening
 from ocwprune.results.storage.encoding import TAIL_DIMS
 from ocwprune.results.storage.record import Record
 from ocwprune.selection.problem import Problem
-from ocwprune.selection.rounds import Decision, Evidence, Plan, Round
+from ocwprune.selection.rounds import Decision, Evidence, Plan, Round, Tested
 from ocwprune.selection.settings import Settings
 from ocwprune.selection.terms import TERM_TYPES
 
@@ -88,6 +88,12 @@ def _round(problem: Problem, node: Any, saved: dict[str, Any]) -> Round:
     whitening = None
     if "whitening" in node:
         whitening = Whitening(**{name: part.to_numpy() for name, part in node["whitening"].items()})
+    tested = None
+    if "tested" in (found := node["posterior"]):
+        labels = {
+            name: each.to_numpy() for name, each in found.coords.items() if each.dims == ("term",)
+        }
+        tested = Tested(found["tested"].to_numpy(), labels)
     layers = {name: draws(name, dims) for name, dims in WEIGHT_DIMS.items()}
     return _built(
         Round,
@@ -102,6 +108,8 @@ def _round(problem: Problem, node: Any, saved: dict[str, Any]) -> Round:
         terms=pd.DataFrame(saved["terms"]).astype(TERM_TYPES),
         errors=_built(ErrorModel, saved["errors"]),
         whitening=whitening,
+        widening=Widening(*saved.get("widening", ())),
+        tested=tested,
         scales=(scales := saved.get("scales")) and Scales(np.array(scales[0]), scales[1]),
         outcome=_built(
             Decision, outcome, evidence=_built(Evidence, outcome["evidence"]), next=plan

@@ -11,7 +11,7 @@ from ocwprune.sampling.optimiser import optimise
 from ocwprune.selection.problem import Unit
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
 from ocwprune.selection.review.challenge import Challenge, Challenger
-from ocwprune.selection.review.panel import MARGIN, Panel
+from ocwprune.selection.review.panel import CLEAR, MARGIN, Panel
 from ocwprune.selection.review.score import Guards, ScoreTests
 from ocwprune.selection.review.teams import best_team
 from ocwprune.selection.rounds import Evidence
@@ -58,7 +58,7 @@ class Review:
         return linear if self._advantage(linear[0], fit) > 0 else best
 
     def _has_close_calls(self, fit: QuickFit, evidence: Evidence) -> bool:
-        low, high = self.alpha / MARGIN**3, self.alpha * MARGIN
+        low, high = self.alpha / CLEAR, self.alpha * MARGIN
         return bool(fit.inputs) and any(low < p < high for p in evidence.p_values.values())
 
     def _price(self, inputs: int = 1) -> float:
@@ -121,7 +121,7 @@ class Review:
             pruned = [unit for unit in self.problem.free_units if unit[0] not in fit.inputs]
             # A clear case among the likeliest spares testing all the rest.
             likeliest = self._tested(_shortlist(tests, pruned, outside), fit, tests)
-            inputs = _first_new(self._admissions(fit, likeliest, self.alpha / MARGIN**3), seen)
+            inputs = _first_new(self._admissions(fit, likeliest, self.alpha / CLEAR), seen)
             if inputs is None:
                 rest = self._tested([unit for unit in pruned if unit not in likeliest], fit, tests)
                 outside = dict(sorted((likeliest | rest).items(), key=lambda each: each[1]))

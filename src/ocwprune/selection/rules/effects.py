@@ -11,9 +11,11 @@ from ocwprune.selection.controller import Rule
 from ocwprune.selection.fitting import Fit
 from ocwprune.selection.problem import Problem, Unit
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
-from ocwprune.selection.review.panel import MARGIN
+from ocwprune.selection.review.panel import CLEAR, MARGIN
 from ocwprune.selection.review.search import Review
+from ocwprune.selection.review.spread import spread_only
 from ocwprune.selection.rounds import Decision, Evidence, Plan, Round
+from ocwprune.selection.verdicts import Verdicts
 from ocwprune.threads import Map
 
 _FIRST_COLUMNS = 64  # a random walk slows with the square of the weights
@@ -43,9 +45,12 @@ class EffectsRule(Rule):
         if reviewed is None:
             return self._prune_and_review(fit)
 
+        if unsteady := spread_only(self.problem, fit.quick):
+            why = "changes the target's spread, and not its mean"
+            return self._without(fit, reviewed, unsteady, why)
         # These inputs have passed the review. The HDIs can still veto one that passed narrowly.
         units = self.problem.units_in(inputs)
-        narrow = [unit for unit in units if reviewed.p_values[unit[0]] > self.alpha / MARGIN]
+        narrow = [unit for unit in units if reviewed.p_values[unit[0]] > self.alpha / CLEAR]
         if not (doubted := self._surely_holding_zero(fit, narrow)):
             fit.converge()
             doubted = self._surely_holding_zero(fit, narrow)
@@ -58,25 +63,19 @@ class EffectsRule(Rule):
             if larger.hidden > 1 >= fit.draws.hidden:
                 return Decision.to(replace(fit.plan, starts=(larger,)), inputs, level=self.level)
         if vetoed := self._jointly_safe(fit, doubted):
-            kept = self.problem.without(inputs, vetoed)
-            plan = Plan(kept, (self._refit(fit, kept).weights,), reviewed)
-            reasons = {name: self.holds_zero for unit in vetoed for name in unit}
-            return Decision.to(plan, inputs, level=self.level, evidence=Evidence(reasons))
+            return self._without(fit, reviewed, vetoed, self.holds_zero)
         return self._stop(fit, reviewed, holding_zero)
 
-    def _tail_masses(self, fit: Fit, nudge: float = 1.0) -> np.ndarray:
-        """Return, by term, the alpha at which its HDI would just touch 0."""
-        factor, freedom = (each[fit.effects.owners] for each in fit.design_effects)
-        tails = intervals.tail_mass(nudge * fit.distances / np.sqrt(factor), freedom)
-        return tails / fit.effects.shares * self.review.count
-
-    def _p_value(self, fit: Fit, tails: np.ndarray, unit: Unit) -> float:
-        columns = fit.columns_of(unit)
-        return min(float(tails[fit.effects.owners == k].min()) for k in columns) * len(columns)
+    def _without(self, fit: Fit, reviewed: Evidence, units: list[Unit], why: str) -> Decision:
+        kept = self.problem.without(fit.plan.inputs, units)
+        plan = Plan(kept, (self._refit(fit, kept).weights,), reviewed)
+        reasons = {name: why for unit in units for name in unit}
+        return Decision.to(plan, fit.plan.inputs, level=self.level, evidence=Evidence(reasons))
 
     def _holding_zero(self, fit: Fit, units: list[Unit], nudge: float = 1.0) -> list[Unit]:
-        tails = self._tail_masses(fit, nudge)
-        return [unit for unit in units if self._p_value(fit, tails, unit) > self.alpha]
+        if not units:
+            return []
+        return Verdicts(fit.tested, self.review.count, nudge).holding_zero(units, self.alpha)
 
     def _surely_holding_zero(self, fit: Fit, units: list[Unit]) -> list[Unit]:
         """Sample more while two Monte Carlo errors in an interval's width could flip a verdict."""
@@ -89,28 +88,7 @@ class EffectsRule(Rule):
         return []
 
     def _jointly_safe(self, fit: Fit, units: list[Unit]) -> list[Unit]:
-        """Drop the weakest unit, condition the others' trends on that, and repeat.
-
-        Two collinear inputs can each hold 0 although one of them is needed.
-        """
-        if not units:
-            return []
-        trends, (factor, freedom) = fit.effects.trends, fit.design_effects
-        mean, covariance = fit.distances[trends], fit.influence @ fit.influence.T
-        scale = self.review.count / fit.effects.shares[trends]
-        dropped, tails = [], self._tail_masses(fit)
-        while units:
-            p_values = [self._p_value(fit, tails, unit) for unit in units]
-            if max(p_values) < self.alpha:
-                break
-            dropped.append(units.pop(int(np.argmax(p_values))))
-            for column in fit.columns_of(dropped[-1]):
-                slope = covariance[column] / (covariance[column, column] + 1e-9)
-                mean = mean - slope * mean[column]
-                covariance = covariance - np.outer(slope, covariance[column])
-            spread = np.sqrt(np.maximum(np.diag(covariance), 1e-9) * factor)
-            tails[trends] = intervals.tail_mass(mean / spread, freedom) * scale
-        return dropped
+        return Verdicts(fit.tested, self.review.count).to_prune(units, self.alpha) if units else []
 
     def _refit(self, fit: Fit, inputs: tuple[str, ...]) -> QuickFit:
         # From the planned weights, which unlike the round's own owe nothing to the seed.
@@ -152,7 +130,8 @@ class EffectsRule(Rule):
         borderline = tuple(
             name
             for name, p_value in reviewed.p_values.items()
-            if (p_value > self.alpha / MARGIN if name in reasons else p_value < self.alpha * MARGIN)
+            if p_value > self.alpha / (MARGIN if name in reasons else CLEAR)
+            and (name in reasons or p_value < self.alpha * MARGIN)
         )
         stand_ins = {name: kept for name, kept in reviewed.stand_ins.items() if kept in reasons}
         evidence = Evidence(reasons, reviewed.p_values, stand_ins, borderline)

@@ -1,36 +1,30 @@
-"""The result of a selection."""
+"""A finished selection: its tables, its predictions and its saved file."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import pandas as pd
 import pymc as pm
 import xarray as xr
 
-from ocwprune.errors import DataError, OcwpruneError, SettingsError
+from ocwprune.errors import OcwpruneError, SettingsError
 from ocwprune.results import description, tables
 from ocwprune.results.importance import importance_table
 from ocwprune.results.inference_data import final_model, inference_data
 from ocwprune.results.network import FittedNetwork
 from ocwprune.results.prediction import predict
 from ocwprune.results.simulation import predict_draws
-from ocwprune.results.storage import Record, read_record, write_record
+from ocwprune.results.storage import Record, write_record
 from ocwprune.results.validation import skill_on_blocks, skill_on_new_rows
 from ocwprune.results.words import outcome_name
 from ocwprune.selection.rounds import Round
 from ocwprune.selection.settings import Settings
 
-if TYPE_CHECKING:
-    from ocwprune.plots import Plots
-
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result:
-    """Which inputs were selected, the evidence, and the final network."""
-
+class Selection:
     record: Record
 
     @property
@@ -137,40 +131,16 @@ class Result:
         """Whether the mean predicts the held-out blocks better than the network does."""
         return description.is_worse_than_mean(self.network, self.held_out)
 
-    def with_size(self, size: int) -> Result:
+    def with_size(self, size: int) -> Self:
         """Return the result whose final network is the round with `size` inputs, with no refit."""
         by_size = {len(each.inputs): k for k, each in enumerate(self.rounds)}
         if size not in by_size:
             raise SettingsError(f"No round had {size!r} inputs. Choose from {sorted(by_size)}.")
-        return Result(replace(self.record, final=by_size[size]))
+        return replace(self, record=replace(self.record, final=by_size[size]))
 
     def save(self, path: str | Path) -> None:
         """Write one NetCDF file, which `ocwprune.load`, xarray and ArviZ open."""
         write_record(self.record, path)
 
-    # Plots and the report build on results, so they are looked up only when they are asked for.
-    @property
-    def plot(self) -> Plots:
-        """The pictures, as in `result.plot.forest()`."""
-        return import_module("ocwprune.plots").Plots(self)
-
-    def report(self, path: str | Path) -> Path:
-        """Write one self-contained HTML page."""
-        return import_module("ocwprune.report").write_report(self, path)
-
-    def _repr_html_(self) -> str:
-        return import_module("ocwprune.report").notebook_html(self)
-
     def __repr__(self) -> str:
         return description.as_text(self.network, self._summary, self.held_out)
-
-
-def load(path: str | Path) -> Result:
-    """Open a result that `Result.save` wrote. Nothing in the file is run."""
-    record = read_record(path)
-    if not record.finished:
-        raise DataError(
-            f"{path} is the checkpoint of an unfinished run. Run the same selection again with it "
-            "as the checkpoint to finish it."
-        )
-    return Result(record)
