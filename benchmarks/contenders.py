@@ -11,7 +11,6 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import scale
 
 import ocwprune as op
-from ocwprune.data.design import CALENDAR_KINDS
 from ocwprune.data.options import DataOptions
 from ocwprune.data.prepare import prepare
 
@@ -50,9 +49,7 @@ def peer_matrix(case):
 def run_selector(name, case, seed, cores=1, **options):
     if name not in PEERS:
         options |= {"method": name, "seed": seed, "cores": cores, "progress": False}
-        return set(op.select(case.table, "y", **options, **case.options).selected) - {
-            *CALENDAR_KINDS
-        }
+        return set(op.select(case.table, "y", **options, **case.options).selected) - case.neutral
     x, y, owners = peer_matrix(case)
     with warnings.catch_warnings(action="ignore"):
         return set(owners[PEERS[name](x, y, seed, cores, **options)].tolist())

@@ -1,13 +1,16 @@
 """No input matters, but the inputs share the target's kind of noise."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import expit
 
 from benchmarks.problems.parts import dated, numbered, red, yearly_cycle
 
 
-def _split(values, **options):
-    return numbered(values[1:], values[0], [], **options)
+def _split(values, neutral=(), **options):
+    """The calendar's candidates count as false too, unless the target does follow them."""
+    return replace(numbered(values[1:], values[0], [], **options), neutral=frozenset(neutral))
 
 
 def _seasons(rng, rows, period):
@@ -64,12 +67,11 @@ PROBLEMS = {
     "red": lambda rng: _split(red(rng, (11, 300), 0.9)),
     "skewed": lambda rng: _split(rng.lognormal(0, 1.2, (11, 300))),
     "heavy_tailed": lambda rng: _split(rng.standard_t(2, (11, 300))),
-    "seasonal": lambda rng: dated(_split(_seasons(rng, 1100, 365.25))),
-    "trending": lambda rng: dated(_split(_trends(rng)), "MS"),
+    "seasonal": lambda rng: dated(_split(_seasons(rng, 1100, 365.25), ["season"])),
+    "trending": lambda rng: dated(_split(_trends(rng), ["trend"]), "MS"),
     "clustered": clustered,
     "seasonal_undated": lambda rng: _split(_seasons(rng, 400, rng.choice([12, 52, 100]))),
     "trending_undated": lambda rng: _split(_trends(rng)),
     "random_walk": lambda rng: _split(rng.normal(size=(11, 300)).cumsum(axis=1)),
     **{each.__name__: each for each in (sparse_red, lagged_walks, site_presence, short_sites)},
 }
-TRUE_CALENDAR = {"seasonal": {"season"}, "trending": {"trend"}}  # elsewhere these count as false

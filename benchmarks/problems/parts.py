@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from ocwprune.data.design import CALENDAR_KINDS
+
 BURN_IN = 300
 
 
@@ -16,6 +18,7 @@ class Case:
     table: pd.DataFrame
     truth: set[str]
     options: dict = field(default_factory=dict)
+    neutral: frozenset = frozenset(CALENDAR_KINDS)  # candidates that count neither way
 
 
 def red(rng, shape, persistence):

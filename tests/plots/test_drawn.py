@@ -123,7 +123,7 @@ def test_a_curve_is_the_average_over_the_whole_record():
     a, b, noise = np.random.default_rng(0).normal(size=(3, 1500))
     result = op.select(np.c_[a, b], a * (b + 0.1) + 0.1 * noise, seed=1, cores=1, progress=False)
     at, drawn = result.plot.response("x0").axes[0].lines[0].get_data()
-    exact = [result.network.response(np.array([np.full(1500, each), b]), 40).mean() for each in at]
+    exact = [result.predict(np.c_[np.full(1500, each), b])["mean"].mean() for each in at]
     assert drawn == pytest.approx(exact, abs=0.12)
 
 

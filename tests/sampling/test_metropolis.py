@@ -7,6 +7,7 @@ import pytest
 
 import ocwprune as op
 from ocwprune.sampling.density import LogDensity
+from ocwprune.sampling.leapfrog import GuidedChain
 from ocwprune.sampling.metropolis import OPTIMAL_SCALE, Chain
 
 COVARIANCE = np.array([[1.0, 0.95, 0.0], [0.95, 1.0, 0.2], [0.0, 0.2, 2.0]])
@@ -53,6 +54,32 @@ def test_thinning_only_skips_states(normal):
     np.testing.assert_array_equal(every[9::10], tenth)
 
 
+def test_trajectories_are_reversible_and_nearly_keep_their_energy():
+    with pm.Model() as model:
+        pm.StudentT("x", 4, shape=3)
+    density = LogDensity(model, model.value_vars).bind({"x": np.zeros(3)}, ["x"])
+    chain, first = GuidedChain(np.ones(3), COVARIANCE, 0), np.array([0.3, -0.2, 0.5])
+    velocity = first.copy()
+    before, after = (chain._follow(density, velocity, 0.01, count)[0] for count in (0, 100))
+    gained = (velocity @ COVARIANCE @ velocity - first @ COVARIANCE @ first) / 2
+    assert after - before == pytest.approx(gained, abs=1e-3) and abs(gained) > 0.1
+    chain.position, velocity = density.position.copy(), -velocity
+    chain._follow(density, velocity, 0.01, 100)
+    np.testing.assert_allclose([density.position, -velocity], [np.ones(3), first], atol=1e-9)
+
+
+@pytest.mark.parametrize("activation", ["tanh", "logistic"])
+def test_the_quick_gradient_of_a_network_is_its_gradient(activation):
+    rng = np.random.default_rng(3)
+    model = op.build_model(rng.normal(size=(50, 3)), rng.normal(size=50), 4, activation=activation)
+    point = {name: rng.normal(size=each.shape) for name, each in model.initial_point().items()}
+    density = LogDensity(model, model.value_vars).bind(point, list(point))
+    chain = GuidedChain(density.position.copy(), np.eye(density.position.size), 0)
+    quick = chain._follow(density, np.zeros_like(chain.position), 0.0, 1)[1][0]
+    exact = model.compile_dlogp()(point)
+    np.testing.assert_allclose(quick, exact, atol=2e-3 * np.abs(exact).max())
+
+
 def errors(draws, mean, covariance):
     """Return each first and second moment's error in Monte Carlo standard errors."""
     centred = draws - mean
@@ -61,6 +88,11 @@ def errors(draws, mean, covariance):
     return np.abs(moments.mean(axis=(0, 1))) / az.mcse(moments, chain_axis=0, draw_axis=1)
 
 
+KINDS = {
+    "steered": {"steps_per_draw": 20},
+    "haario": {"steps_per_draw": 20, "accelerate": False},
+    "gradient": {"steps_per_draw": 2, "proposal": "gradient"},
+}
 SCALES = np.array([1e-3, 1.0, 1e2])
 TARGETS = {
     "correlated": (lambda: pm.MvNormal("x", np.ones(3), COVARIANCE), np.ones(3), COVARIANCE),
@@ -74,13 +106,13 @@ TARGETS = {
 }
 
 
-@pytest.mark.parametrize("accelerate", [True, False])
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("target", TARGETS)
-def test_moments_are_within_monte_carlo_error(target, accelerate):
+def test_moments_are_within_monte_carlo_error(target, kind):
     declare, mean, covariance = TARGETS[target]
     with pm.Model():
         declare()
-        step = op.AdaptiveMetropolis(steps_per_draw=20, accelerate=accelerate)
+        step = op.AdaptiveMetropolis(**KINDS[kind])
         draws = pm.sample(2000, tune=500, chains=2, step=step, random_seed=2, **QUIET).posterior[
             "x"
         ]

@@ -35,7 +35,7 @@ def test_plots_show_by_their_traits_in_any_order():
 @pytest.mark.parametrize("names", [("lon", "lat"), ("Easting", "Northing"), ("UTM_X", "UTM_Y")])
 def test_coordinates_cut_the_map_into_nested_patches(names):
     table = problems.make("mapped_survey", 0).table.rename(
-        columns=dict(zip(("lon", "lat"), names, strict=True))
+        columns=dict(zip("XY", names, strict=True))
     )
     found = find_groupings(prepare(table, "y", DataOptions(ordered=False)))
     assert [each.count for each in found] == [4, 8, 16, 32, 64, 128]

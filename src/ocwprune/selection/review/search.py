@@ -39,7 +39,7 @@ class Review:
         """Settle a fit. Among several good sets, prefer one that no seed led to."""
         settled = self.settle(fit) if len(fit.inputs) < _CROWDED else None
         if settled and not self._has_close_calls(*settled):
-            return settled
+            return self._or_linear(settled)
         best = self.from_scratch()
         # Settling a crowded fit is slow, and is only worth it if the fit knows something more.
         both = self.problem.ordered(fit.inputs + best[0].inputs)
@@ -50,6 +50,9 @@ class Review:
         )
         if self._is_clearly_better(rival, best[0]):
             best = settled or self.settle(rival)
+        return self._or_linear(best)
+
+    def _or_linear(self, best: tuple[QuickFit, Evidence]) -> tuple[QuickFit, Evidence]:
         fit = best[0]
         inputs = self._linear_choice(fit) if fit.weights.hidden <= 2 else ()
         if set(inputs) <= set(fit.inputs):
@@ -89,12 +92,13 @@ class Review:
 
     def _linear_choice(self, fit: QuickFit) -> tuple[str, ...]:
         """Eliminate backwards in a linear model, which finds sets that only work as a whole."""
-        problem, (whitening, _) = self.problem, fit.optimum.linearised
+        problem, (whitening, residual) = self.problem, fit.optimum.linearised
         if len(problem.x) > min(fit.rows.size / 2, _MOST_LINEAR_COLUMNS):
             return ()
         x = np.nan_to_num(problem.x.take(fit.rows, axis=1))
-        series = np.concatenate([x, np.ones((1, fit.rows.size)), fit.optimum.task.y[None]])
+        series = np.concatenate([x, np.ones((1, fit.rows.size)), fit.optimum.output[None]])
         series = whitening.apply_in_place(series)
+        series[-1] += residual  # the target, or for presence and counts its working response
         precision = np.linalg.inv(series @ series.T + 1e-6 * np.eye(len(series)))
         left = list(range(len(x)))
         while left:

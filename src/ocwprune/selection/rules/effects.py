@@ -51,9 +51,9 @@ class EffectsRule(Rule):
         # These inputs have passed the review. The HDIs can still veto one that passed narrowly.
         units = self.problem.units_in(inputs)
         narrow = [unit for unit in units if reviewed.p_values[unit[0]] > self.alpha / CLEAR]
-        if not (doubted := self._surely_holding_zero(fit, narrow)):
+        if not (doubted := self._doubted(fit, narrow)):
             fit.converge()
-            doubted = self._surely_holding_zero(fit, narrow)
+            doubted = self._doubted(fit, narrow)
         holding_zero = self._holding_zero(fit, units)
         if (doubted or set(holding_zero) - set(narrow)) and not (
             earlier and earlier[-1].inputs == inputs
@@ -77,14 +77,14 @@ class EffectsRule(Rule):
             return []
         return Verdicts(fit.tested, self.review.count, nudge).holding_zero(units, self.alpha)
 
-    def _surely_holding_zero(self, fit: Fit, units: list[Unit]) -> list[Unit]:
-        """Sample more while two Monte Carlo errors in an interval's width could flip a verdict."""
+    def _doubted(self, fit: Fit, units: list[Unit]) -> list[Unit]:
+        """Return those whose HDIs hold 0, after sampling on while chance could flip a verdict."""
         while units:
             trends = fit.effects.scaled[:, fit.columns_of(sum(units, ()))]
             error = 2.5 / np.sqrt(intervals.convergence(fit.by_chain(trends))[1].min())
             surely, maybe = (self._holding_zero(fit, units, 1 + each) for each in (error, -error))
             if surely == maybe or not fit.extend():
-                return surely
+                return self._holding_zero(fit, units)
         return []
 
     def _jointly_safe(self, fit: Fit, units: list[Unit]) -> list[Unit]:
