@@ -16,6 +16,7 @@ _MOST_WEIGHTS = 400  # a leapfrog step costs their number squared
 # takes tanh through its bend and no further.
 _INPUT_LENGTH = 2 / np.sqrt(3)
 _OUTPUT_SCALES = (0.05, 0.1, 0.2, 0.4)  # from a prior spread like the target's, upwards
+_LEAST_SCALE = 1 / 32  # of a lone node's inputs, at which it is as good as straight
 _CLIMB = 10  # optimiser steps, which bring a start near the data and give it a first metric
 
 
@@ -33,6 +34,27 @@ def gentle_optimum(task: Task, rng: np.random.Generator) -> Optimum:
             break
         best = found
     return best
+
+
+def one_node_scales(fit: Optimum) -> Scales:
+    """Scale the inputs down for as long as the evidence rises, and then leave twice that room.
+
+    A prior hundreds of times wider than the effects piles up at none at all, and on few rows that
+    pile outweighs good evidence. It also favours a node that bends over one that is straight.
+    """
+    best, scale = optimise(replace(fit.task, scales=None), fit.weights, _CLIMB), 1.0
+    while scale > _LEAST_SCALE:
+        task = replace(fit.task, scales=Scales(np.full(len(fit.task.x), scale / 2), 1.0))
+        found = optimise(task, best.weights.like(best.weights.flat * _halving(best)), 2 * _CLIMB)
+        if found.evidence() < best.evidence():
+            break
+        best, scale = found, scale / 2
+    return Scales(np.full(len(fit.task.x), min(2 * scale, 1.0)), 1.0)
+
+
+def _halving(fit: Optimum) -> np.ndarray:
+    """Halve the input weights and double the output weight, which keeps a straight node's slope."""
+    return Scales(np.full(fit.weights.inputs, 0.5), 2.0).flat(fit.weights.flat.size)
 
 
 def dispersed_start(task: Task, hidden: int, rng: np.random.Generator) -> Optimum:

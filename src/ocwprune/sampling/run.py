@@ -35,7 +35,7 @@ class Run:
         as_paper: bool,
     ) -> None:
         task, like = starts[0].task, starts[0].weights
-        guided, size = task.scales is not None, like.flat.size + 1
+        guided, size = task.scales is not None and like.hidden > 1, like.flat.size + 1
         self._steps = MOST_STEPS if guided else 1  # evaluations for each proposal
         self._cost = iteration_cost(task, like) * len(rngs)
         self._work = _GUIDED_WORK if guided else _WALK_WORK

@@ -15,7 +15,9 @@ def random_weights(task: Task, hidden: int, rng: np.random.Generator, size: floa
     inputs = len(task.x)
     flat = rng.uniform(-size, size, hidden * (inputs + 2) + 1)
     flat[: inputs * hidden] *= min(1.0, 2 / np.sqrt(max(inputs, 1)))
-    return Weights(flat * min(1.0, task.architecture.bound), inputs, task.architecture.logistic)
+    return Weights(
+        flat * np.minimum(1.0, task.bounds(flat.size)), inputs, task.architecture.logistic
+    )
 
 
 def linear_weights(task: Task) -> Weights:

@@ -206,7 +206,9 @@ class Fit:
             r_hat, ess = intervals.convergence(self.by_chain(self._in_units))
             if r_hat.max() <= _R_HAT and ess.min() >= _ESS:
                 break
-            is_stuck = r_hat.max() > _APART and self.task.scales is not None
+            is_stuck = (
+                r_hat.max() > _APART and self.task.scales is not None and self.draws.hidden > 1
+            )
             if not ((is_stuck and self._widen()) or (r_hat.max() < _HOPELESS and self.extend())):
                 break
 

@@ -44,8 +44,9 @@ def with_levels(fitter: QuickFitter, fit: QuickFit) -> QuickFit:
     """
     persistence = fit.errors.persistence
     # A batch lasts twice as long as the errors do.
-    batches = min(int(fit.rows.size * (1 - persistence) / (1 + persistence) / 2), _BATCHES)
-    if persistence <= _MILD_FILTER or batches < _FEWEST_BATCHES or not fit.inputs:
+    lasting = fit.rows.size * (1 - persistence) / (1 + persistence) / 2
+    batches = int(np.clip(lasting, _FEWEST_BATCHES, _BATCHES))
+    if persistence <= _MILD_FILTER or not fit.inputs:
         return fit
     fitter = QuickFitter(fitter.problem, _MILD_FILTER)
     mild = fitter.fit(fit.inputs, fit.weights, rows=fit.rows, most_nodes=None)

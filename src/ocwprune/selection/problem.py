@@ -1,8 +1,8 @@
 """A design on the network's scale, with the units that stay or go together."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -28,6 +28,7 @@ _HEADROOM = 2.0
 # Such a node keeps nine tenths of its slope over outputs of -1 to 1. This makes that span chances
 # of 2% to 98%, or counts that differ 3,000-fold.
 _LINK_GAIN = 4.0
+_LAYOUTS = 8  # remembered at once
 # Over the whole record, time then moves a node's input by at most 1.5. That allows a steady change,
 # but not the learning of dates by heart.
 _TREND_SCALE = 1.5 / 3 / np.sqrt(12)
@@ -177,26 +178,30 @@ class Problem:
         return Grouping("site", self.design.site)
 
     def layout(self, rows: np.ndarray) -> Rows:
-        return self._layouts(rows.astype(np.int64).tobytes())
+        if (found := self._layouts.get(key := rows.tobytes())) is not None:
+            return found
+        design, points = self.design, self._points
+        time = design.moment if design.recipe.clock.unit == "irregular" else design.step
+        own = (Grouping.by(each.kind, each.labels[rows]) for each in self.groupings)
+        kept = sorted((each for each in own if each.is_informative), key=lambda each: each.count)
+        if len(self._layouts) >= _LAYOUTS:
+            self._layouts.clear()
+        places = None if points is None else points[rows]
+        found = self._layouts[key] = Rows(time[rows], self.places.labels[rows], tuple(kept), places)
+        return found
 
     @cached_property
-    def _layouts(self) -> Callable[[bytes], Rows]:
+    def _layouts(self) -> dict[bytes, Rows]:
         """Most fits of a run share their rows, and finding neighbours takes longer than a fit."""
-        design, points = self.design, map_points(self.design)
-        time = design.moment if design.recipe.clock.unit == "irregular" else design.step
-        if points is not None and 2 * len(np.unique(points, axis=0)) < len(points):
-            points = None  # stations, whose rows share their errors as sites and patches do
+        return {}
 
-        @lru_cache(4)
-        def layout(key: bytes) -> Rows:
-            rows = np.frombuffer(key, np.int64)
-            own = (Grouping.by(each.kind, each.labels[rows]) for each in groupings)
-            kept = sorted((each for each in own if each.is_informative), key=lambda g: g.count)
-            places = None if points is None else points[rows]
-            return Rows(time[rows], sites[rows], tuple(kept), places)
-
-        groupings, sites = self.groupings, self.places.labels
-        return layout
+    @cached_property
+    def _points(self) -> np.ndarray | None:
+        """Stations have none: their many rows share errors as sites and patches do."""
+        points = map_points(self.design)
+        return (
+            None if points is None or 2 * len(np.unique(points, axis=0)) < len(points) else points
+        )
 
     def task(self, inputs: Sequence[str], rows: np.ndarray) -> Task:
         if rows.size < MIN_ROWS:

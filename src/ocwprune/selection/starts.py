@@ -7,7 +7,7 @@ import numpy as np
 from ocwprune.model.errors import ErrorModel
 from ocwprune.model.weights import Scales
 from ocwprune.sampling import sizing
-from ocwprune.sampling.gentle import dispersed_start, gentle_optimum
+from ocwprune.sampling.gentle import dispersed_start, gentle_optimum, one_node_scales
 from ocwprune.sampling.optimiser import Optimum, evaluate
 from ocwprune.selection.misfit import widened, with_levels
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
@@ -58,7 +58,7 @@ def _apart(
     """One node where that is enough, and otherwise a gentle layer. No start copies another."""
     task, hidden = quick.optimum.task, like.hidden if like else quick.weights.hidden
     if hidden <= 1:
-        task = replace(task, scales=None)
+        task = replace(task, scales=one_node_scales(quick.optimum))
         return list(map_(lambda r: sizing.random_optimum(task, hidden, r), rngs))
     if like:
         layer = dispersed_start(replace(task, scales=like.scales), hidden, rngs[0])

@@ -91,7 +91,9 @@ def _round(problem: Problem, node: Any, saved: dict[str, Any]) -> Round:
     tested = None
     if "tested" in (found := node["posterior"]):
         labels = {
-            name: each.to_numpy() for name, each in found.coords.items() if each.dims == ("term",)
+            name: each.to_numpy()
+            for name, each in found.variables.items()
+            if each.dims == ("term",)
         }
         tested = Tested(found["tested"].to_numpy(), labels)
     layers = {name: draws(name, dims) for name, dims in WEIGHT_DIMS.items()}

@@ -43,7 +43,7 @@ def refit(network: FittedNetwork, training: np.ndarray, block: int, earlier: Fit
     whole, last = network.problem, network.round
     settings = replace(
         whole.settings,
-        hidden=None if last.scales else last.hidden or None,
+        hidden=None if last.scales and last.hidden > 1 else last.hidden or None,
         sampler="metropolis",
         chains=1,
         warmup=None,

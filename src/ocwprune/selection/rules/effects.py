@@ -27,68 +27,58 @@ class EffectsRule(Rule):
         self.fitter = QuickFitter(problem)
         self.review = Review(self.fitter, self.map)
         self.alpha = self.settings.alpha
-        self.level = 1 - self.alpha / self.review.count
-        self.holds_zero = f"the {100 * self.level:.4g}% HDIs of all its effects include 0"
 
     def first_plan(self) -> Plan:
         """Start from every candidate if one network can hold them; else from a screened set."""
         inputs, columns = tuple(self.problem.design.candidates), len(self.problem.scales)
         rows = self.problem.complete(inputs).size
         if columns <= _FIRST_COLUMNS and rows >= max(MIN_ROWS, 2 * columns + 6):
-            first = self.fitter.fit(inputs, most_nodes=1)
-            return Plan(inputs, (first.weights,))
+            return Plan(inputs, (self.fitter.fit(inputs, most_nodes=1).weights,))
         screened, evidence = self.review.from_scratch()
         return Plan(screened.inputs, (screened.weights,), evidence)
 
     def decide(self, fit: Fit, earlier: Sequence[Round]) -> Decision:
-        inputs, reviewed = fit.plan.inputs, fit.plan.evidence
+        inputs, reviewed, level = fit.plan.inputs, fit.plan.evidence, 1 - self.alpha
         if reviewed is None:
             return self._prune_and_review(fit)
-
         if unsteady := spread_only(self.problem, fit.quick):
-            why = "changes the target's spread, and not its mean"
-            return self._without(fit, reviewed, unsteady, why)
-        # These inputs have passed the review. The HDIs can still veto one that passed narrowly.
+            return self._without(fit, unsteady, "changes the target's spread, and not its mean")
+
+        # The review has allowed for the number of candidates, so each now gets the whole alpha.
+        # One that it put beyond doubt stays, as its shape may be too fine for these terms.
         units = self.problem.units_in(inputs)
-        narrow = [unit for unit in units if reviewed.p_values[unit[0]] > self.alpha / CLEAR]
-        if not (doubted := self._doubted(fit, narrow)):
+        doubtful = [unit for unit in units if reviewed.p_values[unit[0]] > self.alpha / CLEAR]
+        if not (pruned := self._to_prune(fit, doubtful)):
             fit.converge()
-            doubted = self._doubted(fit, narrow)
-        holding_zero = self._holding_zero(fit, units)
-        if (doubted or set(holding_zero) - set(narrow)) and not (
-            earlier and earlier[-1].inputs == inputs
-        ):
-            # The residuals want an input that this network may be too small to make use of.
+            pruned = self._to_prune(fit, doubtful)
+        unseen = Verdicts(fit.tested, 1).holding_zero(units, self.alpha) if units else []
+        if unseen and fit.draws.hidden == 1 and not (earlier and earlier[-1].inputs == inputs):
+            # The residuals want an input that one node may be unable to make use of.
             larger = self.fitter.fit(inputs, fit.plan.starts[0], eager=True).weights
-            if larger.hidden > 1 >= fit.draws.hidden:
-                return Decision.to(replace(fit.plan, starts=(larger,)), inputs, level=self.level)
-        if vetoed := self._jointly_safe(fit, doubted):
-            return self._without(fit, reviewed, vetoed, self.holds_zero)
-        return self._stop(fit, reviewed, holding_zero)
+            if larger.hidden > 1:
+                return Decision.to(replace(fit.plan, starts=(larger,)), inputs, level=level)
+        if pruned:
+            return self._without(fit, pruned, _holds_zero(level))
+        return self._stop(fit, reviewed, unseen)
 
-    def _without(self, fit: Fit, reviewed: Evidence, units: list[Unit], why: str) -> Decision:
-        kept = self.problem.without(fit.plan.inputs, units)
-        plan = Plan(kept, (self._refit(fit, kept).weights,), reviewed)
-        reasons = {name: why for unit in units for name in unit}
-        return Decision.to(plan, fit.plan.inputs, level=self.level, evidence=Evidence(reasons))
-
-    def _holding_zero(self, fit: Fit, units: list[Unit], nudge: float = 1.0) -> list[Unit]:
-        if not units:
-            return []
-        return Verdicts(fit.tested, self.review.count, nudge).holding_zero(units, self.alpha)
-
-    def _doubted(self, fit: Fit, units: list[Unit]) -> list[Unit]:
-        """Return those whose HDIs hold 0, after sampling on while chance could flip a verdict."""
+    def _to_prune(self, fit: Fit, units: list[Unit]) -> list[Unit]:
+        """Sample on while two Monte Carlo errors in an interval's width could flip a verdict."""
         while units:
-            trends = fit.effects.scaled[:, fit.columns_of(sum(units, ()))]
-            error = 2.5 / np.sqrt(intervals.convergence(fit.by_chain(trends))[1].min())
-            surely, maybe = (self._holding_zero(fit, units, 1 + each) for each in (error, -error))
-            if surely == maybe or not fit.extend():
-                return self._holding_zero(fit, units)
+            trends = fit.tested.draws[..., : len(fit.columns)]
+            error = 2.5 / np.sqrt(np.median(intervals.convergence(trends)[1]))
+            surely, maybe = (
+                Verdicts(fit.tested, 1, 1 + each).holding_zero(units, self.alpha)
+                for each in (error, -error)
+            )
+            if surely or not maybe or not fit.extend():
+                return Verdicts(fit.tested, 1).to_prune(units, self.alpha)
         return []
 
-    def _jointly_safe(self, fit: Fit, units: list[Unit]) -> list[Unit]:
-        return Verdicts(fit.tested, self.review.count).to_prune(units, self.alpha) if units else []
+    def _without(self, fit: Fit, units: list[Unit], why: str) -> Decision:
+        kept = self.problem.without(fit.plan.inputs, units)
+        plan = Plan(kept, (self._refit(fit, kept).weights,), fit.plan.evidence)
+        evidence = Evidence({name: why for unit in units for name in unit})
+        return Decision.to(plan, fit.plan.inputs, level=1 - self.alpha, evidence=evidence)
 
     def _refit(self, fit: Fit, inputs: tuple[str, ...]) -> QuickFit:
         # From the planned weights, which unlike the round's own owe nothing to the seed.
@@ -98,43 +88,39 @@ class EffectsRule(Rule):
         return self.fitter.refit(planned, inputs)
 
     def _prune_and_review(self, fit: Fit) -> Decision:
-        inputs = fit.plan.inputs
-        survivors = self.problem.without(
-            inputs, self._jointly_safe(fit, self.problem.units_in(inputs))
-        )
+        inputs, count = fit.plan.inputs, self.review.count
+        units, level = self.problem.units_in(inputs), 1 - self.alpha / count
+        pruned = Verdicts(fit.tested, count).to_prune(units, self.alpha) if units else []
+        survivors = self.problem.without(inputs, pruned)
         settled, evidence = self.review.of_survivors(self._refit(fit, survivors))
         reasons = {
-            name: "a refit does as well without it" if name in survivors else self.holds_zero
+            name: "a refit does as well without it" if name in survivors else _holds_zero(level)
             for name in inputs
             if name not in settled.inputs
         }
         # An input that the HDIs pruned and the review brought back shows in both lists.
         back = tuple(name for name in settled.inputs if name not in survivors)
         plan = Plan(settled.inputs, (settled.weights,), evidence)
-        return Decision(
-            tuple(name for name in inputs if name in reasons or name in back),
-            back,
-            self.level,
-            Evidence(reasons),
-            next=plan,
-        )
+        gone = tuple(name for name in inputs if name in reasons or name in back)
+        return Decision(gone, back, level, Evidence(reasons), next=plan)
 
-    def _stop(self, fit: Fit, reviewed: Evidence, holding_zero: list[Unit]) -> Decision:
-        unseen = {name for unit in holding_zero for name in unit}
-        reasons = {
-            name: "a refit without it is worse, though its HDIs hold 0"
-            if name in unseen
-            else "an HDI excludes 0, and a refit without it is worse"
-            for name in fit.plan.inputs
-        }
+    def _stop(self, fit: Fit, reviewed: Evidence, unseen: list[Unit]) -> Decision:
+        kept = fit.plan.inputs
         borderline = tuple(
             name
             for name, p_value in reviewed.p_values.items()
-            if p_value > self.alpha / (MARGIN if name in reasons else CLEAR)
-            and (name in reasons or p_value < self.alpha * MARGIN)
+            if (p_value > self.alpha / MARGIN or name not in kept) and p_value < self.alpha * MARGIN
         )
-        stand_ins = {name: kept for name, kept in reviewed.stand_ins.items() if kept in reasons}
+        reasons = dict.fromkeys(kept, "an HDI excludes 0, and a refit without it is worse")
+        reasons |= dict.fromkeys(
+            sum(unseen, ()), "a refit without it is far worse, though its HDIs hold 0"
+        )
+        stand_ins = {name: other for name, other in reviewed.stand_ins.items() if other in kept}
         evidence = Evidence(reasons, reviewed.p_values, stand_ins, borderline)
         return Decision(
-            stop="nothing is left to prune or readmit", level=self.level, evidence=evidence
+            stop="nothing is left to prune or readmit", level=1 - self.alpha, evidence=evidence
         )
+
+
+def _holds_zero(level: float) -> str:
+    return f"the {100 * level:.4g}% HDIs of all its effects include 0"
