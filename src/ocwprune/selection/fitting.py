@@ -54,11 +54,11 @@ class Fit:
         rngs = rng.spawn(self.settings.chains or 4)
         self.quick, self._starts = starts_for(fitter, plan, rngs, self.map, like)
         self.task = task = self._starts[0].task
-        errors = task.whitening, task.scales, task.widening if task.scales else None
+        hidden = self._starts[0].weights.hidden
+        errors = task.whitening, task.scales, task.widening if task.scales and hidden > 1 else None
         if model is not None:
             data = network_data(task.x, task.y, task.family, *errors)
             pm.set_data(data, model, coords={"row": np.arange(task.y.size)})
-        hidden = self._starts[0].weights.hidden
         self.model = model or declare_network(
             task.x, task.y, self.columns, hidden, task.architecture, *errors
         )
