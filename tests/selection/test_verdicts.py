@@ -57,7 +57,7 @@ def test_each_kept_input_has_a_tested_term_far_from_zero(curved):
     tested = curved.idata.posterior["tested"]
     bounds = az.hdi(tested, prob=0.99)
     clear = (bounds.prod("ci_bound") > 0).to_numpy()
-    assert set(tested["term_input"].to_numpy()[clear]) == set(curved.selected)
+    assert set(curved.idata.constant_data["term_input"].to_numpy()[clear]) == set(curved.selected)
 
 
 def test_a_gentle_layer_is_the_model_and_survives_saving(curved, tmp_path):

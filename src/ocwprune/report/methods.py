@@ -14,8 +14,8 @@ _RULES = {
     "effects": (
         "The inputs were decided by score tests on the residuals and by refits without each "
         "input, at the network's optimum, starting from those whose highest-density intervals "
-        "(HDIs) of trend, curvature or interaction excluded 0. The final HDIs could only veto an "
-        "input that had passed narrowly. The tests were set for a {alpha} chance of keeping any "
+        "(HDIs) of trend, curvature or interaction excluded 0. Later rounds pruned an input whose "
+        "HDIs all held 0, unless its test was overwhelming. The tests were set for a {alpha} chance of keeping any "
         "false input. Tests and intervals were widened by a sandwich estimate of any dependence "
         "or uneven spread that the residuals still showed."
     ),
@@ -46,6 +46,8 @@ def paragraph(result: Selection) -> str:
     problem, settings, final = result.record.problem, result.settings, result.final
     design = problem.design
     sites = f" at {len(design.sites)} sites" if len(design.sites) > 1 else ""
+    guided = settings.sampler == "metropolis" and final.scales and final.hidden > 1
+    steps = "leapfrog steps (gradient-guided proposals)" if guided else "iterations"
     return (
         f"Inputs for {result.outcome} were selected from "
         f"{counted(len(design.candidates), 'candidate')} and {design.y.size:,} rows{sites} with "
@@ -57,7 +59,7 @@ def paragraph(result: Selection) -> str:
         f"{_RULES[settings.method].format(alpha=percent(settings.alpha))} The final network has "
         f"{counted(len(final.inputs), 'input')} and {counted(final.hidden, 'hidden node')}, and "
         f"was sampled on {final.rows:,} rows by {_SAMPLERS[settings.sampler]}, with "
-        f"{counted(len(final.noise), 'chain')} of {final.iterations:,} iterations after warm-up. "
+        f"{counted(len(final.noise), 'chain')} of {final.iterations:,} {steps} after warm-up. "
         + " ".join(modelling(result.network))
     ).rstrip()
 

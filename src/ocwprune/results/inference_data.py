@@ -53,4 +53,7 @@ def inference_data(network: FittedNetwork) -> xr.DataTree:
             {"y": ("row", observed.astype(task.family.dtype))}, {"row": rows}
         ),
     }
+    if last.tested:  # as coordinates of the posterior, these would make `az.summary` fail
+        labels = {name: ("term", each) for name, each in last.tested.labels.items()}
+        groups["constant_data"] = xr.Dataset(labels)
     return xr.DataTree.from_dict(groups)

@@ -62,7 +62,7 @@ class Tested:
     """The terms whose HDIs are compared with 0, widened for what the likelihood leaves out."""
 
     draws: np.ndarray  # (chain, draw, term)
-    labels: dict[str, np.ndarray]  # by term: its name, and coordinates such as `term_input`
+    labels: dict[str, np.ndarray]  # by term: its name, input, share of alpha and freedom
 
 
 @dataclass(frozen=True, repr=False)
@@ -126,7 +126,7 @@ class Round:
             values[self.noise_name] = ((), self.noise)
         by_input = {"ocw": self.weights.ocw, "ecw": self.ecw, "effect": self.effect}
         values |= {name: (("input",), each) for name, each in by_input.items()}
-        labels = self.tested.labels if self.tested else {}
+        terms = {"term": self.tested.labels["term"]} if self.tested else {}
         if self.tested:
             values["tested"] = (("term",), self.tested.draws)
         chains, draws = self.noise.shape
@@ -137,7 +137,7 @@ class Round:
                 "draw": np.arange(draws),
                 "input": np.array(self.columns, str),
                 "hidden": np.arange(self.hidden),
-                **{name: ("term", each) for name, each in labels.items()},
+                **terms,
             },
         )
 

@@ -89,13 +89,8 @@ def _round(problem: Problem, node: Any, saved: dict[str, Any]) -> Round:
     if "whitening" in node:
         whitening = Whitening(**{name: part.to_numpy() for name, part in node["whitening"].items()})
     tested = None
-    if "tested" in (found := node["posterior"]):
-        labels = {
-            name: each.to_numpy()
-            for name, each in found.variables.items()
-            if each.dims == ("term",)
-        }
-        tested = Tested(found["tested"].to_numpy(), labels)
+    if labels := saved.get("tested"):
+        tested = Tested(draws("tested"), {name: np.array(each) for name, each in labels.items()})
     layers = {name: draws(name, dims) for name, dims in WEIGHT_DIMS.items()}
     return _built(
         Round,

@@ -93,5 +93,6 @@ def _describe_round(each: Round) -> dict[str, Any]:
         "terms": each.terms.to_dict("list"),
         "errors": asdict(each.errors),
         "outcome": outcome,
+        "tested": each.tested and {k: part.tolist() for k, part in each.tested.labels.items()},
         "scales": each.scales and [each.scales.inputs.tolist(), each.scales.output],
     }

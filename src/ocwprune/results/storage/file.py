@@ -48,9 +48,6 @@ def _checksum(tree: xr.DataTree) -> str:
     """HDF5 does not check its arrays, so a flipped bit would otherwise change predictions."""
     total = zlib.crc32(tree.attrs["run"].encode())
     for _, group in sorted(tree.to_dict().items()):
-        for name in sorted(map(str, group.variables.keys() - group.dims)):
-            values = group[name].to_numpy()
-            if values.dtype.kind in "OU":
-                values = np.frombuffer(ascii(values.tolist()).encode(), np.uint8)
-            total = zlib.crc32(np.ascontiguousarray(values), total)
+        for name in sorted(map(str, group.data_vars)):
+            total = zlib.crc32(np.ascontiguousarray(group[name]), total)
     return f"{total:08x}"
