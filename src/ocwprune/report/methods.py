@@ -14,10 +14,10 @@ _RULES = {
     "effects": (
         "The inputs were decided by score tests on the residuals and by refits without each "
         "input, at the network's optimum, starting from those whose highest-density intervals "
-        "(HDIs) of trend, curvature or interaction excluded 0. Later rounds pruned an input whose "
-        "HDIs all held 0, unless its test was overwhelming. The tests were set for a {alpha} chance of keeping any "
-        "false input. Tests and intervals were widened by a sandwich estimate of any dependence "
-        "or uneven spread that the residuals still showed."
+        "(HDIs) excluded 0. Later rounds pruned an input whose HDIs of trend, curvature and "
+        "interactions all held 0, unless its test was overwhelming. The tests were set for a "
+        "{alpha} chance of keeping any false input. Tests and intervals were widened by a sandwich "
+        "estimate of any dependence or uneven spread that the residuals still showed."
     ),
     "kingston": (
         "Following Kingston, Maier and Lambert (2004), an input was pruned when the "

@@ -33,7 +33,7 @@ def starts_for(
         quick = fitter.fit(inputs, plan.starts[0], most_nodes=None)
     else:
         quick = fitter.fit(inputs, most_nodes=_FOR_ERRORS if like else sizing.MOST_NODES)
-    if settings.method != "effects":
+    if settings.method != "effects" or (like and not like.scales):
         return _at_rival_optima(quick, rngs, map_)
     if plan.evidence or like:
         quick = with_levels(fitter, quick)
