@@ -6,17 +6,23 @@ Seeds below 1000 are for development. Published figures use fresh ones, from `--
 import argparse
 import time
 
+import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
 from benchmarks import problems
-from benchmarks.contenders import peer_matrix, run_selector
+from benchmarks.contenders import PEERS, peer_matrix, run_ours, run_selector
 
 
-def trial(selector, problem, seed):
+def trial(selector, problem, seed, iterations):
     case = problems.make(problem, seed)
     start = time.perf_counter()
-    found = run_selector(selector, case, seed)
+    if selector in PEERS:
+        found, converged = run_selector(selector, case, seed), np.nan
+    else:
+        result = run_ours(selector, case, seed, iterations=iterations)
+        found, (r_hat, ess) = set(result.selected) - case.neutral, result.network.convergence
+        converged = (r_hat <= 1.01).all() and (ess >= 400).all()
     seconds = time.perf_counter() - start
     missed, false = case.truth - found, found - case.truth
     spurious = len(set(peer_matrix(case)[2])) - len(case.truth)
@@ -29,6 +35,7 @@ def trial(selector, problem, seed):
         "missed": len(missed),
         "false": len(false),
         "selection_accuracy": 0.7 * recall + 0.3 * (1 - len(false) / spurious),
+        "converged": 100.0 * converged,
         "seconds": seconds,
         "errors": f"{seed}: -{sorted(missed)} +{sorted(false)}" if missed or false else "",
     }
@@ -40,13 +47,18 @@ def main():
     parser.add_argument("--selectors", nargs="+", default=["effects"])
     parser.add_argument("--seeds", type=int, default=40)
     parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--iterations", type=int, help="short chains, for many seeds")
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--errors", action="store_true", help="list each wrong selection")
     arguments = parser.parse_args()
     seeds = range(arguments.first, arguments.first + arguments.seeds)
     names = problems.expand(arguments.problems)
     for selector in arguments.selectors:
-        trials = (delayed(trial)(selector, name, seed) for name in names for seed in seeds)
+        trials = (
+            delayed(trial)(selector, name, seed, arguments.iterations)
+            for name in names
+            for seed in seeds
+        )
         table = pd.DataFrame(Parallel(arguments.jobs)(trials))
         means = table.groupby("problem", sort=False).mean(numeric_only=True)
         means.loc["mean"] = means.mean()

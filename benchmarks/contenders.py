@@ -46,10 +46,14 @@ def peer_matrix(case):
     return scale(design.x[:, complete].T), scale(design.y[complete]), owners
 
 
+def run_ours(method, case, seed, cores=1, **options):
+    options |= {"method": method, "seed": seed, "cores": cores, "progress": False}
+    return op.select(case.table, "y", **options, **case.options)
+
+
 def run_selector(name, case, seed, cores=1, **options):
     if name not in PEERS:
-        options |= {"method": name, "seed": seed, "cores": cores, "progress": False}
-        return set(op.select(case.table, "y", **options, **case.options).selected) - case.neutral
+        return set(run_ours(name, case, seed, cores, **options).selected) - case.neutral
     x, y, owners = peer_matrix(case)
     with warnings.catch_warnings(action="ignore"):
         return set(owners[PEERS[name](x, y, seed, cores, **options)].tolist())

@@ -85,6 +85,23 @@ def effective_rates(seeds):
         )
 
 
+def gradient_rates(seeds):
+    """Both samplers get the final model of a selection on Friedman's problem."""
+    rates = []
+    for seed in seeds:
+        case = problems.make("friedman10", seed)
+        with op.select(case.table, "y", seed=seed, iterations=2500, progress=False).model:
+            options = {"chains": 4, "random_seed": seed, "var_names": ["ecw"]} | QUIET
+            step = op.AdaptiveMetropolis(proposal="gradient")
+            runs = (
+                pm.sample(500, tune=200, step=step, **options),
+                pm.sample(250, nuts_sampler="nutpie", **options),
+            )
+        rates.append([float(az.ess(each)["ecw"].median()) / seconds(each) for each in runs])
+        print(f"gentle layer, ESS a second, ours and nutpie: {np.round(rates[-1], 1)}", flush=True)
+    print(f"median ratio {np.median(np.divide(*np.transpose(rates))):.1f}")
+
+
 def stock_pruning(x, y, seed):
     """The paper's loop as one would write it with `pm.sample`."""
     rng, kept, masses = np.random.default_rng(seed), np.arange(x.shape[1]), np.arange(1, 20) / 20
@@ -118,7 +135,7 @@ def whole_runs(x, y, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["iterations", "ess", "run"])
+    parser.add_argument("parts", nargs="*", default=["iterations", "ess", "gradient", "run"])
     parser.add_argument("--first", type=int, default=0)
     arguments = parser.parse_args()
     x, y, _ = peer_matrix(problems.make("ar9", arguments.first))
@@ -128,6 +145,8 @@ def main():
         distance_from_forward_pass(x, y)
     if "ess" in arguments.parts:
         effective_rates(range(arguments.first, arguments.first + 5))
+    if "gradient" in arguments.parts:
+        gradient_rates(range(arguments.first, arguments.first + 3))
     if "run" in arguments.parts:
         whole_runs(x, y, arguments.first)
 

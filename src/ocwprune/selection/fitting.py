@@ -7,14 +7,12 @@ import numpy as np
 import pymc as pm
 
 from ocwprune.model.effects import Effects, measure_effects
-from ocwprune.model.linear import orthonormal
 from ocwprune.model.network import Widening, declare_network, network_data
 from ocwprune.sampling.chains import sample_nuts
 from ocwprune.sampling.gentle import dispersed_start
 from ocwprune.sampling.optimiser import Optimum, evaluate
 from ocwprune.sampling.run import STORED_DRAWS, Run
-from ocwprune.selection import intervals
-from ocwprune.selection.design_effect import DesignEffect
+from ocwprune.selection import influence, intervals
 from ocwprune.selection.predictor import Predictor
 from ocwprune.selection.quick_fit import QuickFitter
 from ocwprune.selection.response import Response
@@ -23,10 +21,11 @@ from ocwprune.selection.starts import starts_for
 from ocwprune.selection.terms import term_labels, term_table
 from ocwprune.threads import Map, for_fits
 
-_INFLUENCE_DRAWS = 250  # about as many as are independent
 _R_HAT, _ESS = 1.01, 400  # as Vehtari et al. (2021) advise
 _APART = 1.1  # an R-hat that shows chains in different optima, and not just short ones
 _HOPELESS = 1.5  # and one that no affordable doubling mends
+_FEWEST_DRAWS = 80  # of a chain; fewer give such an R-hat by chance
+_MOST_WIDENINGS = 2  # each of which doubles the width of intervals
 _ROWS_LEFT = 100  # that a widened likelihood must still be worth, or curves wash out
 
 
@@ -63,7 +62,7 @@ class Fit:
             task.x, task.y, self.columns, hidden, task.architecture, *errors
         )
         self._run: Run | None = None
-        self._chain_map = map_
+        self._chain_map, self._widenings = map_, _MOST_WIDENINGS
         iterations, warmup = self.settings.iterations, self.settings.warmup
         if self.settings.sampler == "nuts" and plan.inputs:
             self.iterations, seed = iterations or 500, int(rng.integers(2**31))
@@ -82,7 +81,7 @@ class Fit:
 
     def _take(self, run: Run) -> None:
         self.draws, self.noise, self.iterations = run.draws, run.noise, run.iterations
-        for outdated in ("response", "_measured", "_in_units", "design_effects", "tested"):
+        for outdated in ("response", "_measured", "_in_units", "tested"):
             self.__dict__.pop(outdated, None)
 
     def extend(self) -> bool:
@@ -120,7 +119,7 @@ class Fit:
 
     @cached_property
     def tested(self) -> Tested:
-        effects, (factor, freedom) = self.effects, self.design_effects
+        effects, (factor, freedom) = self.effects, self._design_effects()
         labels = term_labels(self.problem.design, self.plan.inputs, effects, freedom)
         return Tested(
             self.by_chain(intervals.widened(effects.scaled, factor[effects.owners])), labels
@@ -140,60 +139,18 @@ class Fit:
     def by_chain(self, draws: np.ndarray) -> np.ndarray:
         return draws.reshape(len(self.noise), len(draws) // len(self.noise), draws.shape[-1])
 
-    @cached_property
-    def influence(self) -> np.ndarray:
-        """Each whitened row's pull on each column's trend, as (columns, rows) of unit length."""
-        optimum = self.quick.optimum
-        weights, (_, precision, stretch) = optimum.weights, optimum.curvature()
-        gains = weights.node_gains(optimum.task.x).mean(axis=1)
-        gradient = np.zeros((weights.inputs, stretch.size))
-        gradient[:, : weights.input_weights.size] = np.kron(np.eye(weights.inputs), gains)
-        pull = (
-            np.linalg.solve(precision, (gradient * stretch).T).T * stretch
-        ) @ self.quick.jacobian
-        return pull / (np.linalg.norm(pull, axis=1, keepdims=True) + 1e-300)
-
-    @cached_property
-    def design_effects(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each column's factor on the posterior variance, and its degrees of freedom."""
+    def _design_effects(self, effects: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Return each column's factor on the variance of its trend, or of these effects' draws."""
         if self.settings.method != "effects" or not self.columns:
             return np.ones(len(self.columns)), np.full(len(self.columns), np.inf)
-        return self._design_effects(self.influence)
-
-    def _design_effects(
-        self, influence: np.ndarray, for_interval: bool = False
-    ) -> tuple[np.ndarray, np.ndarray]:
-        problem, residual = self.problem, self.quick.optimum.linearised[1]
-        measure = DesignEffect(problem, self.quick, orthonormal(self.quick.jacobian))
-        variance = (
-            residual @ residual / measure.freedom if self.quick.optimum.task.gaussian else 1.0
+        if effects is None:
+            pulls = influence.on_trends(self.quick)
+        else:
+            pulls = influence.on_effects(self.quick, self.response, effects)
+        factor, freedom = influence.design_effects(
+            self.problem, self.quick, pulls, effects is not None
         )
-        is_lag = [at in problem.target_lags for at in problem.design.positions_of(self.plan.inputs)]
-        pairs = [
-            measure(pull, residual, variance + 1e-12, target_lag=lag, for_interval=for_interval)
-            for pull, lag in zip(influence, is_lag, strict=True)
-        ]
-        factor, freedom = np.array(pairs).T
         return np.maximum(factor / self.task.widening.rows, 1.0), freedom
-
-    def _interval_effects(self, effects: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The same for effects in the user's units, on which a few high rows can weigh heavily.
-
-        A row's pull is the covariance of its output with the effect (Giordano and Broderick, 2023).
-        """
-        if self.settings.method != "effects" or not self.columns:
-            return self.design_effects
-        draws, x = self.response.draws, self.response.task.x
-        flat = draws.flat.reshape(len(effects), -1)
-        picks = np.arange(0, len(flat), max(len(flat) // _INFLUENCE_DRAWS, 1))
-        centred = effects[picks] - effects[picks].mean(axis=0)
-        pull = np.zeros(x.shape)
-        for part in np.array_split(np.arange(picks.size), 10):
-            outputs = [draws.like(each).output(x) for each in flat[picks[part]]]
-            pull += centred[part].T @ np.array(outputs)
-        pull = self.quick.optimum.linearised[0].apply_in_place(pull)
-        pull /= np.linalg.norm(pull, axis=1, keepdims=True) + 1e-300
-        return self._design_effects(pull, for_interval=True)
 
     @cached_property
     def _in_units(self) -> np.ndarray:
@@ -206,9 +163,7 @@ class Fit:
             r_hat, ess = intervals.convergence(self.by_chain(self._in_units))
             if r_hat.max() <= _R_HAT and ess.min() >= _ESS:
                 break
-            is_stuck = (
-                r_hat.max() > _APART and self.task.scales is not None and self.draws.hidden > 1
-            )
+            is_stuck = r_hat.max() > _APART and self.noise.shape[1] >= _FEWEST_DRAWS
             if not ((is_stuck and self._widen()) or (r_hat.max() < _HOPELESS and self.extend())):
                 break
 
@@ -219,8 +174,10 @@ class Fit:
         fits best is no more certain than the network's form, and more draws would not tell.
         """
         (rows, noise), hidden = self.task.widening, self.draws.hidden
-        if not self._run or self.settings.iterations or 4 * rows * _ROWS_LEFT > self.task.y.size:
+        is_free = self._run and not self.settings.iterations and hidden > 1 and self._widenings
+        if not is_free or 4 * rows * _ROWS_LEFT > self.task.y.size:
             return False
+        self._widenings -= 1
         noise = noise if rows > 1 else float(np.median(self.noise))
         self.task = task = replace(self.task, widening=Widening(4 * rows, noise))
         pm.set_data({"widening": 4 * rows, "staged_noise": noise}, self.model)
@@ -233,7 +190,7 @@ class Fit:
         (effects, ecw), trends = self._measured, self._in_units
         ocw = self.draws.ocw.reshape(self.noise.size, len(self.columns))
         flat = self.draws.flat[:, self._stored]
-        widening = self._interval_effects(trends)
+        widening = self._design_effects(trends)
         table = term_table(self.columns, ocw, trends, effects, widening, self.as_paper)
         return Round(
             number=number,
