@@ -13,6 +13,7 @@ import pymc as pm
 import pytensor.tensor as pt
 from pymc.pytensorf import compile as compile_graph
 from pymc.pytensorf import rewrite_pregrad
+from pytensor import config
 from pytensor.compile import SharedVariable
 from pytensor.graph.replace import clone_replace
 from pytensor.graph.traversal import graph_inputs
@@ -38,9 +39,14 @@ class LogDensity:
         self.shared = [each for each in graph_inputs([graph]) if isinstance(each, SharedVariable)]
         self._stand_ins = {each: each.type(name=each.name) for each in self.shared}
         self._inputs = [*model.value_vars, *self._stand_ins.values()]
-        self._function, self._gradient = self._compiled(graph), None
-        if gradient_by:
-            parts = pt.grad(rewrite_pregrad(in_single_precision(graph)), list(gradient_by))
+        if not gradient_by:
+            self._function, self._gradient = self._compiled(graph), None
+            return
+        parts = pt.grad(rewrite_pregrad(in_single_precision(graph)), list(gradient_by))
+        # Fresh and cached code may order their sums differently. A walk only compares the results,
+        # but a trajectory would carry the rounding on, and one seed would give two sets of draws.
+        with config.change_flags(numba__fastmath=False):
+            self._function = self._compiled(graph)
             self._gradient = self._compiled(pt.concatenate([each.ravel() for each in parts]))
 
     def _compiled(self, graph: Any) -> Any:

@@ -58,7 +58,7 @@ def _apart(
     """One node where that is enough, and otherwise a gentle layer. No start copies another."""
     task, hidden = quick.optimum.task, like.hidden if like else quick.weights.hidden
     if hidden <= 1:
-        task = replace(task, scales=one_node_scales(quick.optimum))
+        task = replace(task, scales=like.scales if like else one_node_scales(quick.optimum))
         return list(map_(lambda r: sizing.random_optimum(task, hidden, r), rngs))
     if like:
         layer = dispersed_start(replace(task, scales=like.scales), hidden, rngs[0])
