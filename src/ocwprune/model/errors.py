@@ -28,6 +28,7 @@ class ErrorModel:
     cluster_variance: float = 0.0  # and for one that rows with the same input values share
     patch_variance: float = 0.0  # and, summed over their sizes, for patches of the map
     outlier_share: float = 0.0  # of rows that were given less weight
+    is_cut_back: bool = False  # whether the filter is milder than the errors' persistence
     fades_with: str = ""  # "time" or "distance", where rows are unevenly spaced
 
     def spread(self, output: np.ndarray) -> np.ndarray:
@@ -48,7 +49,9 @@ class ErrorModel:
 
     def describe(self) -> list[str]:
         found = []
-        if partials := self.partial_autocorrelations:
+        if self.is_cut_back:
+            found.append(f"an AR(1) filter, cut back to {self.persistence:.2f} to fit the levels")
+        elif partials := self.partial_autocorrelations:
             found.append(f"AR({len(partials)}) errors, lag-1 correlation {partials[0]:.2f}")
         if self.fades_with:
             found.append(f"errors whose correlation fades with {self.fades_with}")
@@ -94,7 +97,8 @@ def detect_errors(
         if rows.points is not None or (serial and not rows.is_even):
             return _fading(errors, Whitening.scaling(before), local * before, rows)
         partials = _partial_autocorrelations(local * before, rows, smooth_terms) if serial else ()
-        if most_persistence < 1:
+        if most_persistence < 1 and partials:
+            errors = replace(errors, is_cut_back=partials[0] > most_persistence)
             partials = tuple(min(each, most_persistence) for each in partials[:1])
         filters = _filters(partials)
         short = np.flatnonzero(rows.predecessors < len(partials))
