@@ -136,3 +136,16 @@ def test_draws_of_presence_are_presences():
     draws = result.predict_draws(table)
     assert set(np.unique(draws)) == {0, 1} and draws.attrs["predicts"] == "P(y = detected)"
     np.testing.assert_allclose(draws.mean("draw"), result.predict(table)["mean"], atol=0.07)
+
+
+@pytest.mark.parametrize("method", ["effects", "kingston"])
+def test_stacked_sites_reach_back_and_are_scored_by_any_method(method):
+    rng, days = np.random.default_rng(7), pd.date_range("2001", periods=120)
+    index = pd.MultiIndex.from_product([["p", "q"], days], names=["site", "time"])
+    table = pd.DataFrame({"a": rng.normal(size=240)}, index)
+    table["y"] = table["a"].groupby("site").shift() + 0.3 * rng.normal(size=240)
+    later, quick = np.tile(np.arange(120) >= 100, 2), {"warmup": 3000, "iterations": 5000}
+    result = select(table[~later], lags={"a": [1]}, method=method, **quick)
+    assert result.skill().nse["network"] > 0.85
+    assert "40 new rows" in result.skill(table[later]).attrs["note"]
+    assert result.predict_draws(table, 5).shape == (5, 240)

@@ -49,7 +49,7 @@ class Fit:
         self.plan, self.rng, self.settings = plan, rng, problem.settings
         self.map = for_fits(map_, problem.y.size)
         self.columns = problem.design.columns_of(plan.inputs)
-        self.as_paper = self.settings.method == "kingston"
+        self.as_paper = self.settings.method == "kingston" and not like
         rngs = rng.spawn(self.settings.chains or 4)
         self.quick, self._starts = starts_for(fitter, plan, rngs, self.map, like)
         self.task = task = self._starts[0].task

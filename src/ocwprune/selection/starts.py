@@ -24,7 +24,7 @@ def starts_for(
 ) -> Starts:
     """Return the fit that sets the error model, and the starts. `like` fixes size and scales."""
     problem, inputs, settings = fitter.problem, plan.inputs, fitter.problem.settings
-    if settings.method == "kingston":
+    if settings.method == "kingston" and not like:
         rows = problem.complete(inputs)
         task, hidden = problem.task(inputs, rows), settings.hidden if inputs else 0
         starts = [evaluate(task, sizing.random_weights(task, hidden or 0, r, 0.1)) for r in rngs]

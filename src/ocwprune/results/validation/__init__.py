@@ -132,9 +132,10 @@ def _previous_in(problem: Problem, data: Any, rows: int) -> np.ndarray:
 def _were_fitted(network: FittedNetwork, data: Any, new: NewRows, y: np.ndarray) -> np.ndarray:
     """Flag the rows that share a fitted row's site and time or label, if all share its target."""
     design, rows = network.problem.design, network.rows
-    places = design.index[rows].astype(str), new.index.to_flat_index().astype(str)
-    if (times := moments(design.recipe, data)) is not None:
-        places = design.moment[rows].astype(float), times
+    if (times := moments(design.recipe, data)) is None:
+        places: list[Any] = [list(map(str, each)) for each in (design.index[rows], new.index)]
+    else:
+        places = [design.moment[rows].astype(float), times]
     fitted = pd.DataFrame({"site": design.site[rows], "place": places[0], "y": design.y[rows]})
     given = pd.DataFrame({"site": new.site, "place": places[1], "y": y})
     shared, same = (
