@@ -38,14 +38,13 @@ class EffectsRule(Rule):
         return Plan(screened.inputs, (screened.weights,), evidence)
 
     def decide(self, fit: Fit, earlier: Sequence[Round]) -> Decision:
-        inputs, reviewed, level = fit.plan.inputs, fit.plan.evidence, 1 - self.alpha
+        inputs, reviewed, level = fit.plan.inputs, fit.plan.evidence, self._level(fit)
         if reviewed is None:
             return self._prune_and_review(fit)
         if unsteady := spread_only(self.problem, fit.quick):
             return self._without(fit, unsteady, "changes the target's spread, and not its mean")
 
-        # The review has allowed for the number of candidates, so each now gets the whole alpha.
-        # One that it put beyond doubt stays, as its shape may be too fine for these terms.
+        # An input that the review put beyond doubt stays: its shape may be too fine for the terms.
         units = self.problem.units_in(inputs)
         doubtful = [unit for unit in units if reviewed.p_values[unit[0]] > self.alpha / CLEAR]
         if not (pruned := self._to_prune(fit, doubtful)):
@@ -61,24 +60,40 @@ class EffectsRule(Rule):
             return self._without(fit, pruned, _holds_zero(level))
         return self._stop(fit, reviewed, unseen)
 
+    def _sharing(self, fit: Fit) -> int:
+        """Return among how many inputs a round's HDIs share alpha.
+
+        The review has allowed for their number already. But on dependent rows its tests are only
+        approximate, so there one node's HDIs, which are as sharp, must allow for it too.
+        """
+        problem, errors = self.problem, fit.quick.errors
+        dependent = (
+            problem.target_lags or problem.groupings or errors.persistence or errors.fades_with
+        )
+        is_first = fit.plan.evidence is None
+        return self.review.count if is_first or (dependent and fit.draws.hidden <= 1) else 1
+
+    def _level(self, fit: Fit) -> float:
+        return 1 - self.alpha / self._sharing(fit)
+
     def _to_prune(self, fit: Fit, units: list[Unit]) -> list[Unit]:
         """Sample on while two Monte Carlo errors in an interval's width could flip a verdict."""
         while units:
             trends = fit.tested.draws[..., : len(fit.columns)]
             error = 2.5 / np.sqrt(np.median(intervals.convergence(trends)[1]))
             surely, maybe = (
-                Verdicts(fit.tested, 1, 1 + each).holding_zero(units, self.alpha)
+                Verdicts(fit.tested, self._sharing(fit), 1 + each).holding_zero(units, self.alpha)
                 for each in (error, -error)
             )
             if surely or not maybe or not fit.extend():
-                return Verdicts(fit.tested, 1).to_prune(units, self.alpha)
+                return Verdicts(fit.tested, self._sharing(fit)).to_prune(units, self.alpha)
         return []
 
     def _without(self, fit: Fit, units: list[Unit], why: str) -> Decision:
         kept = self.problem.without(fit.plan.inputs, units)
         plan = Plan(kept, (self._refit(fit, kept).weights,), fit.plan.evidence)
         evidence = Evidence({name: why for unit in units for name in unit})
-        return Decision.to(plan, fit.plan.inputs, level=1 - self.alpha, evidence=evidence)
+        return Decision.to(plan, fit.plan.inputs, level=self._level(fit), evidence=evidence)
 
     def _refit(self, fit: Fit, inputs: tuple[str, ...]) -> QuickFit:
         # From the planned weights, which unlike the round's own owe nothing to the seed.
@@ -88,8 +103,8 @@ class EffectsRule(Rule):
         return self.fitter.refit(planned, inputs)
 
     def _prune_and_review(self, fit: Fit) -> Decision:
-        inputs, count = fit.plan.inputs, self.review.count
-        units, level = self.problem.units_in(inputs), 1 - self.alpha / count
+        inputs, count = fit.plan.inputs, self._sharing(fit)
+        units, level = self.problem.units_in(inputs), self._level(fit)
         pruned = Verdicts(fit.tested, count).to_prune(units, self.alpha) if units else []
         survivors = self.problem.without(inputs, pruned)
         settled, evidence = self.review.of_survivors(self._refit(fit, survivors))
@@ -118,7 +133,7 @@ class EffectsRule(Rule):
         stand_ins = {name: other for name, other in reviewed.stand_ins.items() if other in kept}
         evidence = Evidence(reasons, reviewed.p_values, stand_ins, borderline)
         return Decision(
-            stop="nothing is left to prune or readmit", level=1 - self.alpha, evidence=evidence
+            stop="nothing is left to prune or readmit", level=self._level(fit), evidence=evidence
         )
 
 
