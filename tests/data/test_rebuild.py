@@ -83,7 +83,7 @@ def test_no_candidate_sees_the_future(day, horizon, seed):
     ("table", "message"),
     [
         (TABLE.assign(weather="hail"), "'weather' has the level 'hail'"),
-        (TABLE.rename(columns={"rain": "Rain"}), "no column 'rain'. Did you mean 'Rain'"),
+        (TABLE.rename(columns={"rain": "rains"}), "no column 'rain'. Did you mean 'rains'"),
         (TABLE.drop(columns="gauge"), "no column 'gauge'"),
         (TABLE.assign(rain="heavy"), "'rain' should hold numbers"),
         (TABLE.reset_index(drop=True), "needs dates"),

@@ -16,6 +16,7 @@ from ocwprune.batch.receipt import fingerprint, read_receipt, receipt_path, writ
 from ocwprune.batch.sites import Source
 from ocwprune.data import examples
 from ocwprune.data.design import Design
+from ocwprune.data.names import as_named
 from ocwprune.data.options import DataOptions
 from ocwprune.data.prepare import prepare
 from ocwprune.data.table import as_frame
@@ -115,7 +116,7 @@ def warm_up(compiles: bool) -> None:
 
 def _design(job: Job) -> Design:
     data = read_files(job.source, job.reading) if isinstance(job.source, tuple) else job.source
-    table = as_frame(data, job.data_options.site)
+    table = as_named(as_frame(data, job.data_options.site), [job.target, *job.unwanted])
     unwanted = [column for column in table.columns if str(column) in job.unwanted]
     return prepare(table.drop(columns=unwanted), job.target, job.data_options)
 

@@ -14,6 +14,7 @@ import xarray as xr
 
 from ocwprune.batch.reading import File, check_reading, read_files
 from ocwprune.data.columns import label, read_labels
+from ocwprune.data.names import as_named
 from ocwprune.data.table import as_frame
 from ocwprune.errors import DataError, SettingsError, suggest
 
@@ -126,7 +127,7 @@ def _split(record: pd.DataFrame | xr.Dataset, by: str) -> dict[str, Source]:
         names = (each.decode() if isinstance(each, bytes) else each for each in record[by].values)
         parts = (record.isel({by: at}, drop=True) for at in range(record.sizes[by]))
         return _named(list(zip(map(label, names), parts, strict=True)))
-    table = as_frame(record, by).rename(columns=str)
+    table = as_named(as_frame(record, by), [by]).rename(columns=str)
     if by in table.index.names:
         table = table.reset_index(by)
     if by not in table.columns:

@@ -17,6 +17,7 @@ from ocwprune.cli.destinations import check_outputs
 from ocwprune.cli.options import CANDIDATES, METHOD, READING, as_flags
 from ocwprune.data import examples
 from ocwprune.data.design import site_columns
+from ocwprune.data.names import as_named
 from ocwprune.errors import SettingsError, require_choice
 
 Given = dict[str, Any]
@@ -70,6 +71,7 @@ def predict(given: Given) -> None:
     # The result knows each column's codes, so the reader must not judge them by this file.
     remembered = {"site": recipe.site, "missing": recipe.missing, "usual_codes": False}
     table = read_files(given["files"], remembered | _reading(given))
+    table = as_named(table, [recipe.time])
     with warnings.catch_warnings(
         record=True, action="always", category=op.ExtrapolationWarning
     ) as doubts:

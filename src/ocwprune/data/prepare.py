@@ -22,7 +22,7 @@ from ocwprune.data.timeline import as_slice, build_timeline
 def prepare(data: Any, target: Any = None, options: DataOptions | None = None) -> Design:
     """Build the candidates for `target`, a column's name or its values. `data` is not changed."""
     options = options or DataOptions()
-    table, target = table_with_target(data, target, options.site, options.time)
+    table, target = table_with_target(data, target, options)
     named = named_columns(table, options)
     line = build_timeline(table, options.ordered)
     findings = Findings([*table.attrs.get("notes", ()), *line.notes])

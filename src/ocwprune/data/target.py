@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ocwprune.data.candidates import source_of
 from ocwprune.data.columns import (
     Column,
     as_category,
@@ -16,8 +18,9 @@ from ocwprune.data.columns import (
     recode,
     refuse_stray_text,
 )
-from ocwprune.data.design import Site
+from ocwprune.data.design import CALENDAR_KINDS, site_columns
 from ocwprune.data.limits import MIN_ROWS
+from ocwprune.data.names import as_named
 from ocwprune.data.options import DataOptions
 from ocwprune.data.screening import emptiness
 from ocwprune.data.table import Table, as_array, as_frame, split_table, unused_name
@@ -31,9 +34,11 @@ _ABSENCE = re.compile(
 )
 
 
-def table_with_target(data: Any, target: Any, site: Site, time: str | None) -> tuple[Table, str]:
+def table_with_target(data: Any, target: Any, options: DataOptions) -> tuple[Table, str]:
     """Return the table, with the target among its columns, and the target's name."""
+    site, time = options.site, options.time
     frame = as_frame(data, site, lone_name="y" if target is None else "x0")
+    frame = as_named(frame, [target if isinstance(target, str) else None, *_named_in(options)])
     by_name = target is None or np.isscalar(target) or isinstance(target, tuple)
     if by_name and (not isinstance(target, tuple) or target in list(frame.columns)):
         table = split_table(frame, site, time)
@@ -59,6 +64,12 @@ def table_with_target(data: Any, target: Any, site: Site, time: str | None) -> t
         name = unused_name(name, {*table.columns, *table.labelling})
     table.columns[name] = values
     return table, name
+
+
+def _named_in(options: DataOptions) -> list[str | None]:
+    asked = [name for name in options.asked if name not in CALENDAR_KINDS]
+    labelling = (*site_columns(options.site), options.time, *(options.coordinates or ()))
+    return [*labelling, *map(source_of, asked), *chain(*options.columns_by_option().values())]
 
 
 def _target_series(target: Any, rows: int) -> pd.Series:

@@ -85,6 +85,7 @@ def test_text_columns_keep_their_spelling(read):
     assert table.iloc[0].tolist() == ["01234567", "None", "#1", "A", 1]
     assert list(table) == ["id", "dose", "flag", "flag.1", "Q"] and table.dose[1] == "low"
     assert "look alike" in read("soil,x\nclay,1\nClay,2\n").attrs["notes"][0]
+    assert not read("rain,x\n\uff12.\uff17,1\n2.7,2\n").attrs["notes"]
 
 
 def test_gaps_without_dates_keep_their_place(read):

@@ -62,11 +62,14 @@ def tidy_column(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Se
     def spread(values: pd.Series) -> pd.Series:
         return pd.Series(values.array.take(codes, allow_fill=True), column.index, name=name)
 
-    if len(spellings) <= 200:
-        raw.notes += _lookalikes(name, spellings.dropna().drop_duplicates())
+    def as_text() -> pd.Series:
+        if len(spellings) <= 200:
+            raw.notes += _lookalikes(name, spellings.dropna().drop_duplicates())
+        return spread(spellings)
+
     stays_text = name in (*raw.identifiers, *options.text, options.site)
     if stays_text or not any(map(_DIGIT.search, spellings.dropna())):
-        return spread(spellings)
+        return as_text()
     # Cells that the parser has already made numbers of do not follow the file's decimal mark.
     parsed = pd.Series([x if isinstance(x, float) else None for x in levels], dtype=float)
     cells = spellings.mask(parsed.notna()).dropna()
@@ -81,7 +84,7 @@ def tidy_column(column: pd.Series, raw: RawTable, options: ReadOptions) -> pd.Se
     is_stray = spread(spellings).isin(spellings[strays.index])
     share = numbers.count() / max(numbers.count() + is_stray.sum(), 1)
     if share < (0.2 if numbers.nunique() >= 5 else 0.5):
-        return spread(spellings)
+        return as_text()
     if len(strays):
         row = is_stray.idxmax()
         words = spellings[strays.index].tolist()

@@ -22,6 +22,7 @@ from ocwprune.data.files.text import read_text
 from ocwprune.data.files.time_axis import take_times
 from ocwprune.data.limits import MAX_FILE_BYTES
 from ocwprune.data.missing import FOUND, mask_missing_codes
+from ocwprune.data.names import as_named
 from ocwprune.errors import DataError, OcwpruneError, SettingsError, suggest
 
 _NETCDF_MARKS = (b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05")
@@ -100,6 +101,7 @@ def _interpret(raw: RawTable, options: ReadOptions) -> pd.DataFrame:
     if raw.table.empty:
         raise DataError("It has no rows. Check that the export is complete.")
     _name_columns(raw)
+    raw.table = as_named(raw.table, [options.site, *options.text])
     times = take_times(raw, options)
     table = raw.table
     for name, column in table.items():

@@ -20,6 +20,7 @@ from ocwprune.data.files.options import ReadOptions
 from ocwprune.data.files.raw import RawTable
 from ocwprune.data.files.sniffing import ONE_COLUMN, Head, find_footer, sniff_head, split_line
 from ocwprune.data.missing import BLANKS
+from ocwprune.data.names import respelled
 from ocwprune.errors import DataError, SettingsError
 
 _IDENTIFIER = re.compile(r"0\d{6,}")
@@ -116,6 +117,7 @@ def read_text(
 
 def _text_columns(sample: list[Row], names: list[str], options: ReadOptions) -> set[int]:
     """Return the columns whose digits are names, which reading them as numbers would alter."""
+    names = respelled(names, [options.site, *options.text])
     found = {i for i, name in enumerate(names) if name in options.text}
     for row in sample:
         for i, (name, cell) in enumerate(zip(names, row, strict=False)):
