@@ -11,7 +11,7 @@ import ocwprune as op
 from benchmarks.problems.parts import red
 from benchmarks.records.packaged import RECORDS
 
-PLANTED = {"white", "red", "skewed"}
+PLANTED = {"white", "red", "slow", "skewed"}
 
 
 def selected(name, seed, plant):
@@ -20,7 +20,7 @@ def selected(name, seed, plant):
     if plant:
         rng, rows = np.random.default_rng(seed), len(table)
         noise = {"white": rng.normal(size=rows), "red": red(rng, rows, 0.9)}
-        table = table.assign(**noise, skewed=rng.lognormal(0, 1, rows))
+        table = table.assign(**noise, skewed=rng.lognormal(0, 1, rows), slow=red(rng, rows, 0.995))
     result = op.select(table, record.target, seed=seed, progress=False, cores=1, **record.options)
     return frozenset(result.selected)
 
@@ -43,7 +43,7 @@ def stability(name, seeds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("records", nargs="*", default=["fulda_forecast", "sunspots", "ozone"])
+    parser.add_argument("records", nargs="*", default=["fulda", "lumod_2", "sunspots", "ozone"])
     parser.add_argument("--seeds", type=int, default=40)
     parser.add_argument("--first", type=int, default=0)
     arguments = parser.parse_args()

@@ -36,11 +36,28 @@ def widened(fit: Optimum) -> Task:
     return replace(fit.task, widening=Widening(rows, fit.noise))
 
 
+def held_out_variance(fit: Optimum) -> float:
+    """Return the residuals' variance, were each stretch of the record left out of the fit.
+
+    A network learns part of errors that last for months, so its own residuals flatter it. Each
+    refit is one Gauss-Newton step.
+    """
+    task, (gradient, precision, stretch) = fit.task, fit.curvature()
+    jacobian, shocks, left = fit.jacobian(), fit.linearised[1], task.y - fit.output
+    for rows in np.array_split(np.arange(left.size), _FEWEST_BATCHES):
+        own = jacobian[:, rows] * stretch[:, None]
+        pull = own / task.widening.rows
+        step = np.linalg.solve(precision - pull @ own.T, gradient - pull @ shocks[rows])
+        left[rows] -= (step * stretch) @ fit.weights.jacobian(task.x.take(rows, axis=1))
+    return float(left.var())
+
+
 def with_levels(fitter: QuickFitter, fit: QuickFit) -> QuickFit:
     """Fall back on a mild error filter if the full one leaves the levels badly fitted.
 
     With the right inputs both fits agree, and the full filter is the more precise (Hausman, 1978).
     Where inputs only stand in for a catchment's storage, it fits the changes and gives up levels.
+    The review must keep the full filter: under the mild one, slow noise passes its tests.
     """
     persistence = fit.errors.persistence
     # A batch lasts twice as long as the errors do.

@@ -10,7 +10,8 @@ import numpy as np
 from ocwprune.model.predictive import Measurements, Outcomes, Predictive
 from ocwprune.model.site_levels import SiteLevels, site_levels
 from ocwprune.model.weights import Weights
-from ocwprune.sampling.optimiser import Task
+from ocwprune.sampling.optimiser import Task, evaluate
+from ocwprune.selection.misfit import held_out_variance
 from ocwprune.selection.problem import Problem
 
 NETWORKS = 50  # draws of the weights behind each prediction
@@ -48,7 +49,12 @@ class Predictor:
         spent = draws.flat.shape[-1] / rows.size
         if task.scales:  # most weights of a gentle layer are left to the prior
             own = outputs.var(axis=0).mean()
-            spent = own / (own + np.var(task.y - fitted))
+            seen = np.var(task.y - fitted)
+            whole = seen + own
+            if task.gaussian and problem.is_series and not problem.groupings:
+                # Predictions add the networks' own variance back.
+                whole = max(whole, held_out_variance(evaluate(task, centre[0])) - own)
+            spent = 1 - seen / whole
         return cls(problem, rows, outputs, fitted, spent, float(np.median(noise)))
 
     @cached_property
