@@ -17,6 +17,7 @@ _MOST_WEIGHTS = 400  # a leapfrog step costs their number squared
 _INPUT_LENGTH = 2 / np.sqrt(3)
 _OUTPUT_SCALES = (0.05, 0.1, 0.2, 0.4)  # from a prior spread like the target's, upwards
 _LEAST_SCALE = 1 / 32  # of a lone node's inputs, at which it is as good as straight
+_MOST_BIAS = 0.5  # standard errors, at which a 95% interval still covers 92%
 _CLIMB = 10  # optimiser steps, which bring a start near the data and give it a first metric
 
 
@@ -30,10 +31,22 @@ def gentle_optimum(task: Task, rng: np.random.Generator) -> Optimum:
     best = optimise(best.task, best.weights, 2 * _CLIMB)
     for stronger in tasks:
         found = optimise(stronger, best.weights, 2 * _CLIMB)
-        if found.evidence() < best.evidence():
+        if found.evidence() < best.evidence() and _held_back(best) < _MOST_BIAS:
             break
         best = found
     return best
+
+
+def _held_back(fit: Optimum) -> float:
+    """Return the most standard errors by which the prior shrinks an input's straight line.
+
+    Evidence sets one scale for all shapes. It starves a strong line that rests on little
+    information, such as that of a site's trait.
+    """
+    whitening, residual = fit.linearised
+    lines = whitening.apply(np.vstack([np.ones(residual.size), fit.task.x]))
+    covariance = np.linalg.inv(lines @ lines.T + np.eye(len(lines)))
+    return float(np.abs(covariance @ lines @ residual / np.sqrt(np.diag(covariance)))[1:].max())
 
 
 def one_node_scales(fit: Optimum) -> Scales:
