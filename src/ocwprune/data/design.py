@@ -66,6 +66,7 @@ class Recipe:
     missing: tuple[float | str, ...] = ()  # the codes that the user listed
     # The codes that the fit itself settled on, by column.
     found_codes: dict[str, list[float]] = field(default_factory=dict, hash=False)
+    coordinates: tuple[str, ...] = ()  # the two columns that were declared a map
 
     def to_dict(self) -> dict[str, Any]:
         """Return the recipe as values that `json.dumps` accepts."""

@@ -61,6 +61,7 @@ def prepare(data: Any, target: Any = None, options: DataOptions | None = None) -
         clock=line.clock,
         missing=options.missing or (),
         found_codes=found_codes,
+        coordinates=tuple(options.coordinates or ()),
     )
     sources = {target, *(each.source for each in candidates)}
     lagged = {name: column for name, column in columns.items() if name in sources}

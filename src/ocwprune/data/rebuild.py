@@ -21,6 +21,7 @@ from ocwprune.data.dates import read_times
 from ocwprune.data.design import Candidate, Recipe, Tail, site_columns
 from ocwprune.data.lagging import candidate_values
 from ocwprune.data.names import as_named
+from ocwprune.data.places import coordinate_columns
 from ocwprune.data.table import Table, as_frame, split_table
 from ocwprune.data.tail import with_tail
 from ocwprune.data.timeline import Timeline, build_timeline, describe_step
@@ -76,12 +77,21 @@ def moments(recipe: Recipe, data: Any) -> np.ndarray | None:
     return found
 
 
+def points(recipe: Recipe, data: Any) -> np.ndarray | None:
+    """Return each row's place on the map as (2, rows), or None if the table does not give it."""
+    table, names = _table(recipe, data, recipe.target), coordinate_columns(recipe)
+    if not (names and set(names) <= table.columns.keys()):
+        return None
+    columns = _read_columns(recipe, table, [Candidate(n, "value", n, (n,)) for n in names])
+    return np.array([columns[name].values for name in names])
+
+
 def _table(recipe: Recipe, data: Any, lone_name: str) -> Table:
     names = site_columns(recipe.site)
     in_dataset = any(set(names) <= set(getattr(data, part, ())) for part in ("variables", "dims"))
     frame = as_frame(data, recipe.site if in_dataset else None, lone_name)
     sources = (each.source for each in recipe.candidates)
-    frame = as_named(frame, [*names, recipe.time, recipe.target, *sources])
+    frame = as_named(frame, [*names, recipe.time, recipe.target, *recipe.coordinates, *sources])
     labels = set(map(str, [*frame.columns, *frame.index.names]))
     site = recipe.site if labels.issuperset(names) else None
     time = recipe.time if recipe.time in labels else None

@@ -6,8 +6,9 @@ the function ignores, so an HDI can test it.
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ _SHAPE_ROWS = 600  # enough to define a shape; the posterior behind it still res
 _CELLS = 1 << 16  # values held at once, so that draws by rows by nodes never is
 _SHARES_OF_DRAWS = 4  # fixed, so that rounding does not depend on the number of cores
 _PARTNERS = 8
+_PAIRED = 3  # of the steepest partners, which are also tried two at a time
 _WAVES = 6
 
 # How an input's share of alpha is split over its terms. Most real effects have a trend.
@@ -28,9 +30,13 @@ SHARES = {"trend": 0.6, "curvature": 0.15, "higher curvature": 0.08, "interactio
 
 class Term(NamedTuple):
     column: int
-    kind: str  # a key of SHARES
+    kind: str  # a key of SHARES, or "fine wave"
     detail: str = ""
     partner: int = -1
+    second: int = -1  # partner, where three inputs act together
+
+    def detail_in(self, columns: Sequence[str]) -> str:
+        return f"and {columns[self.second]}" if self.second >= 0 else self.detail
 
 
 @dataclass(frozen=True)
@@ -50,7 +56,14 @@ class Effects:
         """Each term's part of its column's chance of a false alarm."""
         counts = Counter(term[:2] for term in self.terms)
         shares = SHARES | ({"trend": 1.0} if self.one_node else {})
-        return np.array([shares[term.kind] / counts[term[:2]] for term in self.terms])
+        found = np.array([shares.get(each.kind, 1.0) / counts[each[:2]] for each in self.terms])
+        waved = [each.column for each in self.terms if each.kind not in SHARES]
+        return found / (1 + np.isin(self.owners, waved))
+
+    def with_waves(self, column: int, levels: np.ndarray) -> Effects:
+        """Add (draws, waves) of a column's fine waves, which take half of its alpha."""
+        waves = [Term(column, "fine wave", str(k + 1)) for k in range(levels.shape[1])]
+        return replace(self, terms=self.terms + waves, scaled=np.hstack([self.scaled, levels]))
 
     @cached_property
     def trends(self) -> np.ndarray:
@@ -171,7 +184,7 @@ def _strongest(draws: Weights, x: np.ndarray) -> list[int]:
     power = sum(
         ((each.input_weights @ each.node_gains(x)) ** 2).sum(axis=1) for each in draws.each(8)
     )
-    return sorted(np.argsort(-power)[:_PARTNERS].tolist())
+    return np.argsort(-power)[:_PARTNERS].tolist()
 
 
 def _curves(
@@ -184,15 +197,17 @@ def _curves(
         count = min(_WAVES, np.unique(x[column]).size - 2)
         for k, wave in enumerate(basis.waves(basis.first_wave(x[column]), count)[1:], start=2):
             curves[Term(column, "higher curvature", f"wave {k}")] = wave
-    for other in partners:
-        if other != column:
-            curves[Term(column, "interaction", "", other)] = risen[other]
-            if np.unique(x[other]).size > 2:
-                curves[Term(column, "interaction", "its extremes", other)] = risen[other] ** 2
-            if continuous:
-                curves[Term(column, "interaction", "symmetric", other)] = (
-                    risen[other] * risen[column]
-                )
+    others = [other for other in partners if other != column]
+    for other in sorted(others):
+        shapes = {"": risen[other]}
+        if np.unique(x[other]).size > 2:
+            shapes["its extremes"] = basis.hump(risen[other])
+        if continuous:
+            names = zip(("symmetric", "both extremes"), shapes.values(), strict=False)
+            shapes |= {name: shape * risen[column] for name, shape in names}
+        curves |= {Term(column, "interaction", name, other): each for name, each in shapes.items()}
+    for one, other in combinations(sorted(others[:_PAIRED]), 2):
+        curves[Term(column, "interaction", "", one, other)] = risen[one] * risen[other]
     return list(curves), basis.standardised(np.reshape(list(curves.values()), (-1, x.shape[1])))
 
 

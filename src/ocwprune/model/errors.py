@@ -1,18 +1,29 @@
 """The errors that environmental records have, detected from residuals in a stage of their own."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ocwprune.model.rows import Rows
+from ocwprune.model.structure import Sized, size_terms
 from ocwprune.model.whitening import Whitening
 
 _MOST_ORDER = 24  # two years of months, or a day of hours
 _ROWS_PER_BIN = 50
 _SPREAD_LIMIT = 4.0  # no row's spread is further than this factor from the average
 _HUBER = 2.5  # standard deviations beyond which a residual pulls no harder
-_CHANCE = 2  # standard errors that a variance must exceed, unless the user declared its groups
+_TERMS = {
+    "site": "a random intercept for each site",
+    "region": "another for each group of sites",
+    "date": "an error shared by the rows of each date",
+    "cluster": "an error shared by rows that repeat the same input values",
+    "patch": "errors shared by neighbours in space",
+    "drift": "a level that drifts with time",
+    "cycle": "a weekly or tidal cycle",
+    "wave": "waves in a response, too fine for the nodes",
+}
 
 
 @dataclass(frozen=True)
@@ -27,9 +38,19 @@ class ErrorModel:
     date_variance: float = 0.0  # the same for an error that one date's rows share
     cluster_variance: float = 0.0  # and for one that rows with the same input values share
     patch_variance: float = 0.0  # and, summed over their sizes, for patches of the map
+    drift_variance: float = 0.0  # and for stretches of time
+    cycle_variance: float = 0.0  # and for the curves of the week and the tide
+    wave_variance: float = 0.0  # and for an input's fine waves
     outlier_share: float = 0.0  # of rows that were given less weight
     is_cut_back: bool = False  # whether the filter is milder than the errors' persistence
     fades_with: str = ""  # "time" or "distance", where rows are unevenly spaced
+
+    def with_terms(self, sized: Iterable[Sized]) -> ErrorModel:
+        errors = self
+        for term, variance in sized:
+            name = f"{term.kind}_variance"
+            errors = replace(errors, **{name: getattr(errors, name) + variance})
+        return errors
 
     def spread(self, output: np.ndarray) -> np.ndarray:
         """Return the errors' relative size at each level of the output."""
@@ -61,17 +82,7 @@ class ErrorModel:
             )
         if self.outlier_share:
             found.append(f"heavy tails, with {self.outlier_share:.1%} of rows given less weight")
-        if self.site_variance:
-            found.append("a random intercept for each site")
-        if self.region_variance:
-            found.append("another for each group of sites")
-        if self.date_variance:
-            found.append("an error shared by the rows of each date")
-        if self.cluster_variance:
-            found.append("an error shared by rows that repeat the same input values")
-        if self.patch_variance:
-            found.append("errors shared by neighbours in space")
-        return found
+        return found + [text for kind, text in _TERMS.items() if getattr(self, f"{kind}_variance")]
 
 
 def detect_errors(
@@ -123,7 +134,8 @@ def detect_errors(
         weights[(shocks > 0) & (output > np.quantile(output, 0.9))] = 1.0
     errors = replace(errors, outlier_share=float(np.mean(weights < 1)))
     whitening = whitening._replace(after=whitening.after * weights)
-    return _with_groups(errors, whitening, residual, rows)
+    sized, whitening = size_terms(rows.groupings, whitening, residual)
+    return errors.with_terms(sized), whitening
 
 
 def _fading(
@@ -210,38 +222,3 @@ def _outlier_weights(shocks: np.ndarray) -> np.ndarray:
     if scale == 0 or excess < max(1.0, 4 * np.sqrt(24 / shocks.size)):
         return np.ones(shocks.size)
     return np.sqrt(np.minimum(1.0, _HUBER * scale / (size + 1e-300)))
-
-
-def _with_groups(
-    errors: ErrorModel, whitening: Whitening, residual: np.ndarray, rows: Rows
-) -> tuple[ErrorModel, Whitening]:
-    """Add random intercepts, sized by the scatter between groups against that within them."""
-    coarser = list(rows.groupings)
-    while coarser:
-        grouping, left = coarser.pop(), residual
-        for each in coarser:
-            left = each.centred(left)
-        constant, white = whitening.apply(np.ones(residual.size)), whitening.apply(left)
-        information, direction = grouping.sums(constant**2), grouping.unit_lengths(constant)
-        between, count = grouping.sums(direction * white), grouping.count
-        freedom = count - max(
-            (each.count for each in coarser if grouping.fixes(each.labels)), default=1
-        )
-        scatter, rest = between @ between / max(freedom, 1), residual.size - count
-        # The floor is for rows that are exact copies.
-        within = (white @ white - between @ between) / rest + 1e-5 * scatter + 1e-12
-        excess = scatter / within - 1
-        if (
-            excess
-            > np.sqrt(2 / max(freedom, 1) + 2 / rest)
-            * (grouping.kind not in ("site", "region"))
-            * _CHANCE
-        ):
-            # A contrast of groups, since a crossed grouping has already shrunk the constant.
-            contrast = whitening.apply(1.0 - 2 * (grouping.labels % 2))
-            variance = float(excess * count / (contrast @ contrast))
-            name = f"{grouping.kind}_variance"
-            errors = replace(errors, **{name: getattr(errors, name) + variance})
-            shrinkage = 1 - 1 / np.sqrt(1 + excess * information / information.mean())
-            whitening = whitening.shrinking(grouping.labels, direction, shrinkage)
-    return errors, whitening

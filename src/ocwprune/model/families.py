@@ -56,6 +56,15 @@ class Family(ABC):
     def fit_noise(self, y: np.ndarray, output: np.ndarray) -> float:
         return 1.0
 
+    def working(self, y: np.ndarray, output: np.ndarray, noise: float) -> tuple[np.ndarray, ...]:
+        """Return each row's precision and its residual, both on the output's scale."""
+        slope = self.mean_slope(output)
+        return slope**2 / self.variance(output, noise), (y - self.mean(output)) / slope
+
+    def flattening(self, variance: float) -> float:
+        """Return the factor on the output that averages over unknown levels of this variance."""
+        return 1.0
+
     def loss(self, y: np.ndarray, output: np.ndarray, noise: float) -> np.ndarray:
         """Return each held-out row's loss."""
         return self.deviance(y, output, noise)
@@ -127,6 +136,10 @@ class Binary(Family):
 
     def mean_slope(self, output: np.ndarray) -> np.ndarray:
         return self.gain * self.variance(output, 1.0)
+
+    def flattening(self, variance: float) -> float:
+        # The logistic curve is close to a normal one of spread 1.7 (Zeger, Liang and Albert, 1988).
+        return float(1 / np.sqrt(1 + variance * (self.gain / 1.7) ** 2))
 
     def variance(self, output: np.ndarray, noise: float) -> np.ndarray:
         return self.mean(output) * self.mean(-output)

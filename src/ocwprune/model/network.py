@@ -11,6 +11,7 @@ import pymc as pm
 from ocwprune.errors import DataError, SettingsError, require_choice, require_whole
 from ocwprune.model.families import FAMILIES, Family, Gaussian
 from ocwprune.model.ops import HiddenLayer, NetworkOutput, Whiten
+from ocwprune.model.structure import Structure
 from ocwprune.model.weights import ACTIVATIONS, WEIGHT_DIMS, Scales, connection_weight, node_slope
 from ocwprune.model.whitening import Whitening
 
@@ -118,13 +119,15 @@ def declare_network(
     whitening: Whitening | None = None,
     scales: Scales | None = None,
     widening: Widening | None = None,
+    structure: Structure | None = None,
     log_jacobians: np.ndarray | None = None,
 ) -> pm.Model:
     """Declare the model on scaled values; `x` is (inputs, rows).
 
     Every size and value is `pm.Data`, so all rounds share one graph and one compilation.
-    With a `whitening`, the observed variable is the whitened target. `log_jacobians` leave the
-    posterior as it is, and make a Gaussian likelihood a density of the target before any of that.
+    With a `whitening`, the observed variable is the whitened target, and the levels that the
+    whitening undoes are integrated out. Those of a `structure` are sampled. `log_jacobians` leave
+    the posterior as it is, and make a Gaussian likelihood a density of the target before whitening.
     """
     family, logistic = architecture.likelihood, architecture.logistic
     values = network_data(x, y, family, whitening, scales, widening)
@@ -147,6 +150,8 @@ def declare_network(
         output = NetworkOutput(logistic)(
             data, input_weights, hidden_bias, output_weights, output_bias
         )
+        if structure is not None:
+            output = output + _levels(model, structure)
         if whitening is not None:
             parts = (f"errors_{name}" for name in Whitening._fields)
             output = Whiten()(output, *(pm.Data(name, values[name]) for name in parts))
@@ -163,10 +168,21 @@ def declare_network(
     return model
 
 
+def _levels(model: pm.Model, structure: Structure) -> Any:
+    model.add_coord("level", structure.names.tolist())
+    scale = pm.Data("level_scale", np.sqrt(structure.variances), dims="level")
+    levels = pm.Normal("levels", 0.0, scale, dims="level")
+    loads = pm.Data("level_loads", structure.loads)
+    taken = levels[pm.Data("level_members", structure.members.ravel())]
+    return (loads * taken.reshape(loads.shape)).sum(axis=0)
+
+
 def _widen(model: pm.Model, values: dict[str, Any]) -> None:
     lost = 1 - 1 / pm.Data("widening", values["widening"])
     staged = pm.Data("staged_noise", values["staged_noise"])
     change = -lost * pm.logp(model["y"], model["target"]).sum()
+    if "levels" in model.named_vars:  # errors too, so they widen with the rest
+        change += lost * ((model["levels"] / model["level_scale"]) ** 2).sum() / 2
     if "sigma" in model.named_vars:
         # Sigma keeps what all the rows say of it. Left free, it would grow with the looser weights
         # and loosen them further.

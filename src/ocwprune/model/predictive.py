@@ -169,10 +169,21 @@ class Outcomes(Predictive):
     """A presence or a count, from its family's own distribution. The correction is an intercept."""
 
     def __init__(
-        self, family: Family, scale: Scale, y: np.ndarray, outputs: np.ndarray, noise: float
+        self,
+        family: Family,
+        scale: Scale,
+        y: np.ndarray,
+        outputs: np.ndarray,
+        noise: float,
+        unknown: float = 0.0,
+        held_out: np.ndarray | None = None,
     ) -> None:
+        """`unknown` is the variance of absent levels. A `held_out` output sets the noise anew."""
         self.family, self.scale, self.noise, self.levels = family, scale, noise, np.zeros(1)
+        self._flattening = family.flattening(unknown)
         self._calibrate(outputs, y)
+        if held_out is not None:
+            self.noise = family.fit_noise(scale.forward(y), self._link(held_out))
 
     def mean(self, outputs: np.ndarray) -> np.ndarray:
         return self.scale.inverse(self.family.mean(self._link(outputs)))
@@ -189,7 +200,7 @@ class Outcomes(Predictive):
         return self.scale.inverse(self.family.quantile(self._link(outputs), self.noise, shares))
 
     def _link(self, outputs: np.ndarray) -> np.ndarray:
-        return (1 - self.damping) * outputs + self.corrections[0]
+        return (1 - self.damping) * self._flattening * outputs + self.corrections[0]
 
     def _match_totals(self, outputs: np.ndarray, y: np.ndarray) -> None:
         self.corrections, wanted = np.zeros(1), self.scale.forward(y).mean()

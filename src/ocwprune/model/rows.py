@@ -1,12 +1,13 @@
 """Where the rows of a fit lie: in time, and in groups whose rows may share an error."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
+from ocwprune.data.design import NESTING
 from ocwprune.model.neighbours import Neighbours
 
 _JITTER = 0.25  # of the usual interval, as between months or fortnightly visits
@@ -16,14 +17,37 @@ _EMPTIEST = 10  # cells of date by site for each row, past which sites seldom sh
 
 @dataclass(frozen=True)
 class Grouping:
-    """Sites, dates, clusters of rows with the same input values, or patches of the map."""
+    """Rows that share a level: sites, dates, clusters, patches of the map, or stretches of time.
 
-    kind: str  # "site", "region", "date", "cluster" or "patch"
+    With a `shape`, each row takes that multiple of its level. One such group is a curve.
+    """
+
+    kind: str  # "site", "region", "date", "cluster", "patch", "drift", "cycle" or "wave"
     labels: np.ndarray  # (rows,): from 0 up, with none unused
+    shape: np.ndarray | None = None
+    keys: np.ndarray = field(default_factory=lambda: np.empty(0))  # what each group stands for
 
     @classmethod
     def by(cls, kind: str, values: np.ndarray) -> Self:
-        return cls(kind, np.unique(values, return_inverse=True)[1])
+        keys, labels = np.unique(values, return_inverse=True)
+        return cls(kind, labels, keys=keys)
+
+    def take(self, rows: np.ndarray) -> Grouping:
+        used, labels = np.unique(self.labels[rows], return_inverse=True)
+        return Grouping(self.kind, labels, keys=self.keys[used] if self.keys.size else self.keys)
+
+    @property
+    def loads(self) -> np.ndarray:
+        return np.ones(self.labels.size) if self.shape is None else self.shape
+
+    @property
+    def names(self) -> np.ndarray:
+        """A different name for each level of each term."""
+        if self.shape is not None:
+            return self.keys
+        if self.kind in ("site", "region"):
+            return np.array([f"{self.kind} {key.replace(NESTING, ' / ')}" for key in self.keys])
+        return np.array([f"{self.kind} {k + 1} of {self.count}" for k in range(self.count)])
 
     @cached_property
     def count(self) -> int:
@@ -37,8 +61,11 @@ class Grouping:
     def sums(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.labels, values)
 
-    def centred(self, values: np.ndarray) -> np.ndarray:
-        return values - (self.sums(values) / np.bincount(self.labels))[self.labels]
+    def centred(self, values: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
+        """Return the values less each group's own level."""
+        loads = self.loads
+        levels = self.sums(weights * loads * values) / (self.sums(weights * loads**2) + 1e-300)
+        return values - loads * levels[self.labels]
 
     def spread_out(self, values: np.ndarray) -> np.ndarray:
         """Return (groups, rows), with each group's values among zeros."""

@@ -44,6 +44,13 @@ class Whitening(NamedTuple):
         _whiten_each(values.reshape(-1, self.before.size), *self)
         return values
 
+    def unshrunk(self, values: np.ndarray) -> np.ndarray:
+        """Undo the shrinking of groups in one whitened series."""
+        values, growth = values.copy(), 1 - 1 / (1 - self.shrinkage)
+        for labels, direction in zip(self.groups[::-1], self.directions[::-1], strict=True):
+            _shrink(values, labels, direction, growth)
+        return values
+
     def log_jacobians(self) -> np.ndarray:
         """Return each row's part of the log determinant, which makes likelihoods comparable."""
         diagonal = np.full(self.before.size, self.filters[-1, 0])

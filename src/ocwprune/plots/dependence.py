@@ -105,9 +105,11 @@ def _responses(network: FittedNetwork, sweeps: Sequence[Sweep], shifts: np.ndarr
 
 
 def _means(network: FittedNetwork, weights: Weights, x: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    predictor = network.predictor
-    outputs = weights.output(x) + network.task.offset + predictor.row_levels[rows]
-    return predictor.at_known_site.mean(outputs)
+    levels, outputs = network.predictor.levels, weights.output(x) + network.task.offset
+    if levels.sized:
+        own = levels.beside(network.task.output(weights)[None])[0]
+        outputs += levels.at_inputs(levels.own.take(rows), x).sum(own)
+    return network.predictor.predictive.mean(outputs)
 
 
 def _averaged(

@@ -34,7 +34,7 @@ def _runs(network: FittedNetwork) -> np.ndarray:
 
 
 def _against_level(ax: Axes, network: FittedNetwork) -> None:
-    level = network.predictor.at_known_site.mean(network.fitted + network.predictor.row_levels)
+    level = network.predictor.predictive.mean(network.predictor.centre)
     shocks = network.shocks
     style.cloud(ax, level, shocks)
     ax.axhline(0, color=style.GREY, linewidth=0.6)

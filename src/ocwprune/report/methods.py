@@ -9,6 +9,7 @@ from ocwprune.results.description import modelling
 from ocwprune.results.selection import Selection
 from ocwprune.results.storage import data_hash
 from ocwprune.results.words import counted, percent
+from ocwprune.sampling.run import is_guided
 
 _RULES = {
     "effects": (
@@ -46,7 +47,7 @@ def paragraph(result: Selection) -> str:
     problem, settings, final = result.record.problem, result.settings, result.final
     design = problem.design
     sites = f" at {len(design.sites)} sites" if len(design.sites) > 1 else ""
-    guided = settings.sampler == "metropolis" and final.scales and final.hidden > 1
+    guided = settings.sampler == "metropolis" and is_guided(result.network.task, final.hidden)
     steps = "leapfrog steps (gradient-guided proposals)" if guided else "iterations"
     return (
         f"Inputs for {result.outcome} were selected from "

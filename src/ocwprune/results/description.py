@@ -107,12 +107,6 @@ def _errors(network: FittedNetwork) -> list[str]:
         found.append(f"tests and intervals widened for autocorrelation ({left:.2f} at lag 1)")
     if (rows := network.round.widening.rows) >= 1.5:
         found.append(f"the likelihood counts {rows:.2g} rows as one, for what the network misses")
-    if network.problem.architecture.family != "gaussian":
-        return [
-            "none is fitted for this family, but tests and intervals allow for the dependence "
-            "that the residuals show",
-            *found,
-        ]
     return found or ["independent errors, as nothing else was detected"]
 
 

@@ -21,6 +21,7 @@ def final_model(network: FittedNetwork) -> pm.Model:
         task.whitening,
         task.scales,
         task.widening if task.widening.rows != 1 else None,
+        task.structure,
         network.log_jacobians,
     )
 
@@ -34,7 +35,11 @@ def inference_data(network: FittedNetwork) -> xr.DataTree:
     task, last = network.task, network.round
     whiten = task.whitening.apply if task.whitening else np.asarray
     rows = np.arange(0, task.y.size, 1 + last.noise.size * task.y.size // _MOST_CELLS)
-    outputs = np.array([whiten(task.output(each))[rows] for each in last.weights.each()])
+    fitted = map(task.output, last.weights.each())
+    if task.structure and last.levels is not None:
+        basis, levels = task.structure.basis, last.levels.reshape(last.noise.size, -1)
+        fitted = map(lambda output, own: output + basis @ own, fitted, levels, strict=True)
+    outputs = np.array([whiten(each)[rows] for each in fitted])
     outputs, noise = outputs.reshape(*last.noise.shape, rows.size), last.noise[..., None]
     observed = whiten(task.y)[rows]
     shares = np.random.default_rng(network.problem.settings.seed).random(outputs.shape)

@@ -31,7 +31,8 @@ class FittedNetwork:
     def task(self) -> Task:
         last = self.round
         task = self.problem.task(last.inputs, self.rows)
-        return replace(task, whitening=last.whitening, scales=last.scales, widening=last.widening)
+        parts = ("whitening", "scales", "widening", "structure")
+        return replace(task, **{name: getattr(last, name) for name in parts})
 
     @cached_property
     def convergence(self) -> tuple[np.ndarray, np.ndarray]:
@@ -41,7 +42,8 @@ class FittedNetwork:
     @cached_property
     def predictor(self) -> Predictor:
         last = self.round
-        return Predictor.of(self.problem, self.rows, self.task, last.weights, last.noise)
+        columns, noise = list(last.columns), float(np.median(last.noise))
+        return Predictor(self.problem, self.rows, columns, self.task, last.weights, noise)
 
     @property
     def fitted(self) -> np.ndarray:

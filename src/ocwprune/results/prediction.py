@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ocwprune.data.design import CALENDAR_KINDS, Tail
-from ocwprune.data.rebuild import build_inputs
+from ocwprune.data.places import Places
+from ocwprune.data.rebuild import build_inputs, moments, points
 from ocwprune.errors import DataError, ExtrapolationWarning, SettingsError
 from ocwprune.results.network import FittedNetwork
 from ocwprune.results.words import counted, outcome_name
-from ocwprune.selection.predictor import NETWORKS, NEW_SITE
 from ocwprune.selection.response import Response
 
+NEW_SITE = -1
 _FAR = 0.5  # of an input's fitted range; a longer record of the same kind seldom goes further past
 _PACKAGE = str(Path(__file__).parents[1])
 
@@ -26,7 +27,7 @@ class NewRows:
 
     index: pd.Index
     values: np.ndarray  # (columns, rows)
-    labels: np.ndarray | None  # of the sites
+    places: Places
     site: np.ndarray  # into the design's sites, or NEW_SITE
     attrs: dict[str, Any]  # for what is predicted from them
 
@@ -43,7 +44,15 @@ class NewRows:
         if labels is not None:
             site = pd.Index(design.sites).get_indexer(labels)
         attrs = {"predicts": outcome_name(network.problem), "outside": _outside(network, values)}
-        return cls(index, values, labels, site, attrs)
+        places, kinds = Places.unknown(len(index)), set(network.predictor.levels.kinds)
+        # Times and coordinates are only read where a level depends on them.
+        given = {
+            "site": labels,
+            "moment": moments(design.recipe, data) if kinds & {"date", "cycle"} else None,
+            "points": points(design.recipe, data) if "patch" in kinds else None,
+        }
+        places = places._replace(**{k: each for k, each in given.items() if each is not None})
+        return cls(index, values, places, site, attrs)
 
     @property
     def known(self) -> np.ndarray:
@@ -79,7 +88,7 @@ def predict(network: FittedNetwork, data: Any, interval: float) -> pd.DataFrame:
     require_interval(interval)
     new = NewRows.of(network, data)
     rows = np.flatnonzero(new.known)
-    found = predict_values(network.response, new.values[:, rows], new.site[rows], interval)
+    found = predict_values(network.response, new.values[:, rows], new.places.take(rows), interval)
     table = found.set_axis(rows).reindex(range(len(new.index))).set_axis(new.index)
     table.attrs = new.attrs
     return table
@@ -88,18 +97,17 @@ def predict(network: FittedNetwork, data: Any, interval: float) -> pd.DataFrame:
 def fitted_values(network: FittedNetwork, interval: float = 0.9) -> pd.DataFrame:
     """Return the observed target beside its prediction, for the rows that were fitted."""
     design, rows = network.problem.design, network.rows
-    table = predict_values(network.response, network.response.values, design.site[rows], interval)
+    response = network.response
+    table = predict_values(response, response.values, network.predictor.levels.places, interval)
     return table.assign(observed=design.y[rows]).set_axis(design.index[rows])
 
 
 def predict_values(
-    response: Response, values: np.ndarray, site: np.ndarray, interval: float
+    response: Response, values: np.ndarray, places: Places, interval: float
 ) -> pd.DataFrame:
-    """Predict from (columns, rows). `site` indexes the sites of the response's design."""
-    x = response.scaled(values)
-    found = response.predictor.summarise(
-        lambda rows: response.outputs(x.take(rows, axis=1), NETWORKS), site, interval
-    )
+    """Predict from (columns, rows)."""
+    x, predictor = response.scaled(values), response.predictor
+    found = predictor.summarise(x, predictor.levels.locate(places, x), interval)
     return pd.DataFrame(found, columns=["mean", "median", "lower", "upper"])
 
 

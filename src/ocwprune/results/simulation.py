@@ -11,8 +11,7 @@ from ocwprune.data.rebuild import moments
 from ocwprune.errors import SettingsError, require_whole
 from ocwprune.model.copula import Copula
 from ocwprune.results.network import FittedNetwork
-from ocwprune.results.prediction import NewRows
-from ocwprune.selection.predictor import NETWORKS, NEW_SITE
+from ocwprune.results.prediction import NEW_SITE, NewRows
 
 _MOST_VALUES = 200_000_000  # draws by rows, or 1.6 GB
 _AT_ONCE = 1_000_000
@@ -32,12 +31,11 @@ def predict_draws(network: FittedNetwork, data: Any, draws: int, seed: int | Non
     found = _scores(network, data, new, draws, np.random.default_rng([seed, 0, 0, 1]))
     found[~new.known] = np.nan
     known = np.flatnonzero(new.known)
-    for predictive, own in predictor.by_site(new.site[known]):
-        for rows in np.array_split(known[own], min(own.size, 1 + own.size * draws // _AT_ONCE)):
-            outputs = response.outputs(response.scaled(new.values[:, rows]), NETWORKS)
-            outputs = outputs.T[:, np.arange(draws) % len(outputs)]
-            outputs += predictor.sites.levels[new.site[rows], None]
-            found[rows] = predictive.draws(outputs, special.ndtr(found[rows]))
+    x = response.scaled(new.values[:, known])
+    located = predictor.levels.locate(new.places.take(known), x)
+    for predictive, rows, outputs in predictor.in_parts(x, located, 1 + _AT_ONCE // draws):
+        outputs = outputs.T[:, np.arange(draws) % len(outputs)]
+        found[known[rows]] = predictive.draws(outputs, special.ndtr(found[known[rows]]))
     coords = {"draw": np.arange(draws), "row": new.index.to_flat_index().rename("row")}
     name = network.problem.design.recipe.target
     return xr.DataArray(found.T, coords, ("draw", "row"), name, {"predicts": new.attrs["predicts"]})
@@ -48,7 +46,7 @@ def _scores(
 ) -> np.ndarray:
     """Return normal scores of (rows, draws), which hang together as the fitted errors did."""
     recipe, rows = network.problem.design.recipe, len(new.index)
-    site = np.zeros(rows, int) if new.labels is None else pd.factorize(new.labels)[0] + 1
+    site = pd.factorize(new.places.site)[0] + 1
     time = moments(recipe, data)
     if time is None:
         time = np.arange(rows, dtype=float) if recipe.clock.unit == "row" else np.full(rows, np.nan)
@@ -57,7 +55,9 @@ def _scores(
     elapsed[np.isnan(elapsed) | (np.diff(site[order], prepend=-1) != 0)] = np.inf
     found = _copula(network).scores(elapsed, draws, rng)[np.argsort(order)]
     # A new site's level is unknown, but it is the same in all of that site's rows.
-    if ratio := network.predictor.sites.ratio:
+    fitted = network.predictor.levels
+    if variance := fitted.variances[np.isin(fitted.kinds, ("site", "region"))].sum():
+        ratio = variance * fitted.weights.mean()
         unseen, levels = new.site == NEW_SITE, rng.standard_normal((site.max() + 1, draws))
         found[unseen] = (found[unseen] + np.sqrt(ratio) * levels[site[unseen]]) / np.sqrt(1 + ratio)
     return found
@@ -68,8 +68,8 @@ def _copula(network: FittedNetwork) -> Copula:
     if not problem.is_series:
         return Copula(np.empty(0), np.empty(0))
     predictor, y = network.predictor, design.y[rows, None]
-    outputs = (predictor.fitted + predictor.row_levels)[:, None]
-    quantiles = predictor.at_known_site.draws(outputs, _GRID)
+    outputs = predictor.centre[:, None]
+    quantiles = predictor.predictive.draws(outputs, _GRID)
     below = (quantiles < y).sum(axis=1) + (quantiles == y).sum(axis=1) / 2
     time = design.times[rows].astype(float)
     return Copula.fit(special.ndtri((below + 0.5) / (_GRID.size + 1)), time, design.site[rows])

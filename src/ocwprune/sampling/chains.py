@@ -2,10 +2,13 @@
 
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pymc as pm
 from pymc.model.transform.conditioning import remove_value_transforms
+from scipy import linalg
 
 from ocwprune.model.weights import WEIGHT_DIMS, Weights
 from ocwprune.sampling.density import LogDensity
@@ -15,8 +18,17 @@ from ocwprune.sampling.optimiser import Optimum, Task
 from ocwprune.threads import Map
 
 _WORK_PER_CALL = 2e9  # multiplications between returns to Python, where Ctrl-C is heard
+_DENSE_LEVELS = 100  # the coarsest, which move with the weights; each of the rest holds few rows
 _densities: dict[tuple, LogDensity] = {}
 _compiling = threading.Lock()
+
+
+class Draws(NamedTuple):
+    """Each is by chain and draw."""
+
+    weights: Weights
+    noise: np.ndarray
+    levels: np.ndarray
 
 
 def iteration_cost(task: Task, weights: Weights) -> float:
@@ -46,7 +58,7 @@ class Chains:
         self.task, self.rngs, self.in_box, self.map = task, rngs, in_box, map_
         self.like, self.warm_up = starts[0].weights, guided_warm_up
         self.guided = guided_warm_up is not None
-        key = (task.architecture, task.whitening is None, task.scales is None, in_box, self.guided)
+        key = (task.architecture, tuple(model.named_vars), in_box, self.guided)
         with _compiling:
             if key not in _densities:
                 _densities[key] = LogDensity(
@@ -57,6 +69,8 @@ class Chains:
         data = density.data_of(model)
         self.chains = list(map_(self._start, starts))
         parts = {name: getattr(self.like, name) for name in WEIGHT_DIMS}
+        if task.structure:
+            parts["levels"] = task.structure.start
         if task.family.noise_name:
             parts[task.family.noise_name] = np.zeros(())
         point = {density.value_of[name]: part for name, part in parts.items()}
@@ -68,17 +82,20 @@ class Chains:
         if self.in_box:
             return Chain.start(np.r_[start.weights.flat, noise], 1e-3 * np.eye(size + len(noise)))
         noise_variance = (0.5 if self.task.gaussian else 4.0) / self.task.y.size
-        precision = np.eye(size + len(noise)) / noise_variance
-        precision[:size, :size] = start.curvature()[1]
-        position = np.r_[self.task.unbounded(start.weights.flat), np.log(noise)]
+        levels, precision, diagonal = _with_levels(start)
+        position = np.r_[self.task.unbounded(start.weights.flat), levels, np.log(noise)]
+        if diagonal.size:
+            diagonal = np.r_[diagonal, np.ones(len(noise)) / noise_variance]
+        else:
+            precision = linalg.block_diag(precision, np.eye(len(noise)) / noise_variance)
         if self.warm_up is not None:
-            return GuidedChain(position, precision, self.warm_up)
+            return GuidedChain(position, precision, self.warm_up, diagonal)
         covariance = np.linalg.inv(precision)
         # A random walk needs some size^2 iterations before its history beats this covariance.
         return Chain.start(position, (covariance + covariance.T) / 2, trust=size**2 + 100.0)
 
-    def run(self, draws: int, thin: int) -> tuple[Weights, np.ndarray]:
-        """Advance every chain. Return weights of (chain, draw, weight) and the noise by draw."""
+    def run(self, draws: int, thin: int) -> Draws:
+        """Advance every chain."""
         cost = iteration_cost(self.task, self.like) * (MOST_STEPS if self.guided else 1)
         size = max(1, int(_WORK_PER_CALL / cost / thin))
         parts = []
@@ -91,15 +108,33 @@ class Chains:
                 range(len(self.chains)),
             )
             parts.append(np.array(list(moved)))
-        flat, noise = np.split(np.concatenate(parts, axis=1), [self.like.flat.size], axis=-1)
+        sizes = self.like.flat.size, self.task.structure.start.size if self.task.structure else 0
+        flat, levels, noise = np.split(np.concatenate(parts, axis=1), np.cumsum(sizes), axis=-1)
         if not self.in_box:
             flat, noise = self.task.bounded(flat), np.exp(noise)
-        return self.like.like(flat), noise[..., 0] if noise.size else np.ones(flat.shape[:2])
+        noise = noise[..., 0] if noise.size else np.ones(flat.shape[:2])
+        return Draws(self.like.like(flat), noise, levels)
+
+
+def _with_levels(start: Optimum) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the levels' modes, the precision of weights and leading levels, and the rest's."""
+    task, structure = start.task, start.task.structure
+    if not structure:
+        return np.empty(0), start.curvature()[1], np.empty(0)
+    levels = structure.modes(task.family, task.y, start.output, start.noise)
+    output, rows = start.output + structure.basis @ levels, task.widening.rows
+    given = replace(start, task=replace(task, structure=None), output=output)
+    (_, precision, stretch), whitening = given.curvature(), given.linearised[0]
+    leading = whitening.apply(structure.basis[:, :_DENSE_LEVELS].T.toarray())
+    shared = (given.jacobian() * stretch[:, None]) @ leading.T / rows
+    own = (leading @ leading.T + np.diag(1 / structure.variances[:_DENSE_LEVELS])) / rows
+    diagonal = (whitening.before**2 @ structure.basis.power(2) + 1 / structure.variances) / rows
+    return levels, np.block([[precision, shared], [shared.T, own]]), diagonal[_DENSE_LEVELS:]
 
 
 def sample_nuts(
     model: pm.Model, task: Task, starts: Sequence[Optimum], tune: int, draws: int, seed: int
-) -> tuple[Weights, np.ndarray]:
+) -> Draws:
     """Draw from the same model with PyMC's own NUTS, as a cross-check. It compiles each round."""
     factors = task.factors(starts[0].weights.flat.size)
     raw = (each.weights.like(each.weights.flat / factors) for each in starts)
@@ -122,4 +157,5 @@ def sample_nuts(
     name = task.family.noise_name
     noise = posterior[name].to_numpy() if name else np.ones((len(starts), draws))
     raw_draws = Weights.join(**parts, logistic=task.architecture.logistic)
-    return raw_draws.like(raw_draws.flat * factors), noise
+    levels = posterior["levels"].to_numpy() if task.structure else np.empty((*noise.shape, 0))
+    return Draws(raw_draws.like(raw_draws.flat * factors), noise, levels)

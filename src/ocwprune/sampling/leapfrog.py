@@ -32,6 +32,8 @@ class GuidedChain:
     position: np.ndarray
     precision: np.ndarray  # the metric
     warm_up: int
+    # The metric of any trailing variables that are too many for a matrix.
+    diagonal: np.ndarray = field(default_factory=lambda: np.empty(0))
     iteration: int = 0
     log_scale: float = -1.0  # of a leapfrog step, in the metric's standard deviations
     duration: float = np.pi / 2  # of a trajectory: a quarter turn makes a Gaussian draw independent
@@ -66,12 +68,15 @@ class GuidedChain:
         usual = np.exp(self.log_scale)
         steps = min(self.duration / usual, MOST_STEPS) * rng.uniform(0.5, 1.5)
         noise = rng.standard_normal(self.position.size)
-        velocity = self._root @ noise
+        size = len(self._root)
+        velocity = np.r_[self._root @ noise[:size], noise[size:] / np.sqrt(self.diagonal)]
         logp, gradients = self._follow(
             density, velocity, usual * rng.uniform(0.5, 1.5), int(steps) + 1
         )
         with np.errstate(all="ignore"):
-            gain = logp - self.logp + (noise @ noise - velocity @ self.precision @ velocity) / 2
+            energy = velocity[:size] @ self.precision @ velocity[:size]
+            energy += velocity[size:] ** 2 @ self.diagonal
+            gain = logp - self.logp + (noise @ noise - energy) / 2
         chance = float(np.exp(min(gain, 0.0))) if np.isfinite(gain) else 0.0
         if moves := rng.random() < chance:
             self.position[:], self.logp = density.position, logp
@@ -85,7 +90,7 @@ class GuidedChain:
         density.position[:] = self.position
         gradients = np.empty((min(count, _GRADIENTS) + 1, velocity.size))
         functions = density.function, density.gradient
-        state = density.position, velocity, self._covariance, gradients
+        state = density.position, velocity, self._covariance, self.diagonal, gradients
         return _loop_for(*functions)(*functions, density.arguments, *state, step, count), gradients
 
     def _adapt(self, chance: float, gradients: np.ndarray) -> None:
@@ -97,16 +102,18 @@ class GuidedChain:
         if self.iteration < self.window_end:
             return
         self.window_end = max(int(_GROWTH * self.iteration), self.iteration + _FIRST_WINDOW)
-        seen, size = np.concatenate(self.gradients), self.position.size
+        seen, size = np.concatenate(self.gradients), len(self.precision)
+        seen, trailing = np.split(seen, [size], axis=1)
         # The old metric fills in the directions not yet seen. Early history is forgotten.
         old = size + (self.weight if 2 * self.iteration > self.warm_up else 0.0)
         self.weight = old - size + len(seen)
         precision = (old * self.precision + seen.T @ seen) / (old + len(seen))
-        if np.isfinite(precision).all() and linalg.lapack.dpotrf(precision)[1] == 0:
-            self.precision = precision
+        diagonal = (old * self.diagonal + np.sum(trailing**2, axis=0)) / (old + len(seen))
+        if np.isfinite(precision.sum() + diagonal.sum()) and not linalg.lapack.dpotrf(precision)[1]:
+            self.precision, self.diagonal = precision, diagonal
             self._factorise()
         # On a curved posterior the states spread further than any one gradient suggests.
-        spread = np.max(np.var(self.states, axis=0) / np.diag(self._covariance))
+        spread = np.max(np.var(self.states, axis=0)[:size] / np.diag(self._covariance))
         self.duration = np.pi / 2 * np.sqrt(max(spread, 1.0))
         self.states, self.gradients = [], []
 
@@ -116,7 +123,7 @@ def _loop_for(function: Any, gradient: Any) -> Any:
     """Compile the loop for the functions' *types*; for the functions Numba could not cache it."""
     types = [numba.types.FunctionType(each.signature()) for each in (function, gradient)]
     vector, matrix = numba.float64[::1], numba.float64[:, ::1]
-    state = vector, vector, matrix, matrix, numba.float64, numba.int64
+    state = vector, vector, matrix, vector, matrix, numba.float64, numba.int64
     return _leapfrog.compile((*types, function.signature().args[0], *state))
 
 
@@ -128,17 +135,21 @@ def _leapfrog(
     position: np.ndarray,
     velocity: np.ndarray,
     covariance: np.ndarray,
+    diagonal: np.ndarray,
     gradients: np.ndarray,
     step: float,
     count: int,
 ) -> float:
     """Move `position` and `velocity` in place, and return the log density where they end."""
+    size, push = len(covariance), np.empty(position.size)
     for k in range(count + 1 if count else 0):
         slope = gradient(arguments)[0]
         kept = gradients[(k * (len(gradients) - 1) + count - 1) // count]
         for i in range(position.size):
             kept[i] = slope[i]
-        push = np.dot(covariance, kept)
+        np.dot(covariance, kept[:size], push[:size])
+        for i in range(diagonal.size):
+            push[size + i] = kept[size + i] / diagonal[i]
         kick = step if 0 < k < count else step / 2
         for i in range(position.size):
             velocity[i] += kick * push[i]

@@ -12,6 +12,7 @@ from scipy.linalg import lapack
 
 from ocwprune.model.families import Family
 from ocwprune.model.network import UNWIDENED, Architecture, Widening
+from ocwprune.model.structure import Structure
 from ocwprune.model.weights import Scales, Weights
 from ocwprune.model.whitening import Whitening
 
@@ -26,6 +27,7 @@ class Task:
     whitening: Whitening | None = None
     scales: Scales | None = None
     widening: Widening = UNWIDENED
+    structure: Structure | None = None
 
     @property
     def family(self) -> Family:
@@ -42,23 +44,42 @@ class Task:
     def output(self, weights: Weights) -> np.ndarray:
         return weights.output(self.x) + self.offset
 
+    @cached_property
+    def _errors(self) -> Whitening | None:
+        """The map that undoes all of a measured target's errors and levels."""
+        if self.whitening and self.structure:
+            return self.structure.integrated_out(self.whitening, self.structure.noise)
+        return self.whitening
+
+    def _levels(self, output: np.ndarray, noise: float | None) -> tuple[np.ndarray | float, float]:
+        """Return what the likeliest levels add to the output, and their prior's deviance."""
+        if not self.structure:
+            return 0.0, 0.0
+        modes = self.structure.modes(self.family, self.y, output, noise)
+        return self.structure.basis @ modes, float(modes**2 @ (1 / self.structure.variances))
+
     def deviance(self, output: np.ndarray, noise: float | None = None) -> tuple[float, float]:
         """Return minus twice the log likelihood, up to a constant, and the noise behind it."""
         if self.gaussian:
-            residual = self.whitening.apply(self.y - output) if self.whitening else self.y - output
+            residual = self._errors.apply(self.y - output) if self._errors else self.y - output
             noise = self.family.fit_noise(residual, np.zeros(1))
             return 2 * self.y.size * np.log(noise) / self.widening.rows, noise
-        noise = noise or self.family.fit_noise(self.y, output)
-        return float(self.family.deviance(self.y, output, noise).sum()) / self.widening.rows, noise
+        levels, price = self._levels(output, noise)
+        noise = noise or self.family.fit_noise(self.y, output + levels)
+        deviance = float(self.family.deviance(self.y, output + levels, noise).sum())
+        return (deviance + price) / self.widening.rows, noise
 
     def linearised(self, output: np.ndarray, noise: float) -> tuple[Whitening, np.ndarray]:
         """Return the map and the residual that turn the fit, locally, into unit least squares."""
-        if self.whitening:
-            whitening = self.whitening._replace(after=self.whitening.after / noise)
+        if self._errors:
+            whitening = self._errors._replace(after=self._errors.after / noise)
             return whitening, whitening.apply(self.y - output)
-        spread = np.sqrt(self.family.variance(output, noise))
-        residual = (self.y - self.family.mean(output)) / spread
-        return Whitening.scaling(self.family.mean_slope(output) / spread), residual
+        levels = self._levels(output, noise)[0]
+        weights, left = self.family.working(self.y, output + levels, noise)
+        whitening = Whitening.scaling(np.sqrt(weights))
+        if self.structure:
+            whitening = self.structure.integrated_out(whitening)
+        return whitening, whitening.apply(left + levels)
 
     def factors(self, size: int) -> np.ndarray | float:
         """Return what the scales multiply each of `size` weights by."""

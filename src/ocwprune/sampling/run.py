@@ -6,9 +6,9 @@ import numpy as np
 import pymc as pm
 
 from ocwprune.errors import SettingsError
-from ocwprune.sampling.chains import Chains, iteration_cost
+from ocwprune.sampling.chains import Chains, Draws, iteration_cost
 from ocwprune.sampling.leapfrog import MOST_STEPS
-from ocwprune.sampling.optimiser import Optimum
+from ocwprune.sampling.optimiser import Optimum, Task
 from ocwprune.threads import Map
 
 STORED_DRAWS = 1000  # over all chains
@@ -18,6 +18,11 @@ _GUIDED_WORK = 6e10
 _MOST_WORK = 3  # times that, past which no run is doubled again
 _MOST_DOUBLINGS = 5
 _FEWEST_TRAJECTORIES = 40
+
+
+def is_guided(task: Task, hidden: int) -> bool:
+    """Whether the posterior has too many dimensions for a random walk."""
+    return task.structure is not None or (task.scales is not None and hidden > 1)
 
 
 class Run:
@@ -35,7 +40,7 @@ class Run:
         as_paper: bool,
     ) -> None:
         task, like = starts[0].task, starts[0].weights
-        guided, size = task.scales is not None and like.hidden > 1, like.flat.size + 1
+        guided, size = is_guided(task, like.hidden), like.flat.size + 1
         self._steps = MOST_STEPS if guided else 1  # evaluations for each proposal
         self._cost = iteration_cost(task, like) * len(rngs)
         self._work = _GUIDED_WORK if guided else _WALK_WORK
@@ -54,8 +59,8 @@ class Run:
         )
         if settling:
             self._chains.run(-(-settling // (batch := 1 if guided else 100)), batch)
-        self.draws, self.noise = self._chains.run(count, self._thin)
-        if not np.ptp(self.draws.output_bias, axis=1).all():
+        self.draws = self._chains.run(count, self._thin)
+        if not np.ptp(self.draws.weights.output_bias, axis=1).all():
             raise SettingsError(
                 f"A chain never moved in {self.iterations:,} iterations, so nothing can be decided "
                 "from it. Raise warmup= and iterations=."
@@ -63,17 +68,18 @@ class Run:
 
     @property
     def iterations(self) -> int:
-        return self.noise.shape[1] * self._thin * self._steps
+        return self.draws.noise.shape[1] * self._thin * self._steps
 
     def extend(self) -> bool:
         """Double the chains' length, unless the user fixed it or the work would be too much."""
         if not self._doublings or 2 * self.iterations * self._cost > _MOST_WORK * self._work:
             return False
-        self._doublings, count = self._doublings - 1, self.noise.shape[1]
+        self._doublings, count = self._doublings - 1, self.draws.noise.shape[1]
         kept = slice(None)
         if 2 * count > self._stored:
             kept, count, self._thin = slice(1, None, 2), count - count // 2, 2 * self._thin
-        draws, noise = self._chains.run(count, self._thin)
-        self.draws = draws.like(np.concatenate([self.draws.flat[:, kept], draws.flat], axis=1))
-        self.noise = np.concatenate([self.noise[:, kept], noise], axis=1)
+        both = self.draws, self._chains.run(count, self._thin)
+        parts = zip(*((each.weights.flat, *each[1:]) for each in both), strict=True)
+        flat, *rest = (np.concatenate([old[:, kept], new], axis=1) for old, new in parts)
+        self.draws = Draws(self.draws.weights.like(flat), *rest)
         return True

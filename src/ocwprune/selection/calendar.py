@@ -1,19 +1,14 @@
 """The season, shorter cycles and trend that any input must beat, since many series share them."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy import fft, ndimage
 
-from ocwprune.data.dates import DAY, SECOND
-from ocwprune.data.design import CALENDAR_KINDS, Design
+from ocwprune.data.design import CALENDAR_KINDS
 from ocwprune.model import basis
 from ocwprune.selection.problem import Problem
 
 _MOST_HARMONICS = 12
 _MOST_BENDS = 6
-_TOWERING = 12  # times the median power nearby, which chance gives in under 1% of records
-_TIDE = 12.4206 / 24  # days, of the moon's principal tide
 _PADDING = 16  # of the periodogram, to place a line well inside its own width
 
 
@@ -36,7 +31,7 @@ class Calendar:
                 else:
                     count = min(_MOST_HARMONICS, 1 + y.size // 25)
                     cycles.append(_enough(basis.harmonics(np.arctan2(*values), count), y, 2, slack))
-        self._unnamed = np.concatenate([cycles[0], *_week_and_tide(design, y)])
+        self._unnamed = basis.standardised(np.vstack([cycles[0], *problem.cycles.values()]))
         cycles.append(self._unnamed)
         # Undated rows can share a trend or a cycle as well, but its period has to be found.
         self.is_inferred = (
@@ -50,6 +45,10 @@ class Calendar:
         # A bent trend cannot be told from red noise, so the error model is left to see it.
         self._fixed = np.concatenate(cycles + [each[:1] for each in trends])
         self._slow = 1 + sum(min(len(each), 2) for each in cycles) + len(trends) - 1
+        # A candidate such as a weekend flag has first claim on its cycle.
+        inferred = {f"curve of time {k}": each for k, each in enumerate(self.curves, start=1)}
+        unnamed = inferred if self.is_inferred else problem.cycles
+        self.unclaimed = {} if unnamed and any(map(self.could_be, problem.x)) else unnamed
 
     def could_be(self, values: np.ndarray) -> bool:
         """Whether a column is itself a clock, like a weekend flag or an undated table's month.
@@ -80,30 +79,6 @@ def _trend(time: np.ndarray, y: np.ndarray, slack: float = 1.0) -> np.ndarray:
     span = 2 * (time - time.min()) / np.ptp(time) - 1
     bends = min(_MOST_BENDS, 1 + y.size // 60)
     return _enough(np.polynomial.legendre.legvander(span, bends).T[1:], y, 1, slack)
-
-
-def _week_and_tide(design: Design, y: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield the curves of those cycles that no candidate stands for, if the target follows them."""
-    if design.recipe.clock.origin is None:
-        return
-    days = (design.moment - design.moment.min()) / DAY
-    weekday = (design.moment + (design.recipe.clock.utc_offset or 0) * SECOND) // DAY % 7
-    if np.bincount(weekday, minlength=7).all() and _follows(days / 7, y):
-        yield basis.standardised((weekday == np.arange(6)[:, None]).astype(float))
-    if np.median(np.abs(np.diff(days))) < _TIDE / 3 and _follows(days / _TIDE, y):
-        yield basis.standardised(basis.harmonics(2 * np.pi * days / _TIDE, 2))
-
-
-def _follows(cycles: np.ndarray, y: np.ndarray) -> bool:
-    """Whether the target's power at a period towers over that at its neighbours."""
-    if cycles.max() < 4:
-        return False
-    turn, nudge = np.exp(2j * np.pi * cycles), np.exp(2j * np.pi * cycles / cycles.max())
-    wave, power = (y - y.mean()) * turn / nudge**3, []
-    for _ in range(13):
-        power.append(abs(wave.sum()) ** 2)
-        wave *= nudge
-    return bool(power[3] > _TOWERING * np.median(power))
 
 
 def _spectral_lines(step: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -11,8 +11,9 @@ from ocwprune.model.network import Widening, declare_network, network_data
 from ocwprune.sampling.chains import sample_nuts
 from ocwprune.sampling.gentle import dispersed_start
 from ocwprune.sampling.optimiser import Optimum, evaluate
-from ocwprune.sampling.run import STORED_DRAWS, Run
+from ocwprune.sampling.run import STORED_DRAWS, Run, is_guided
 from ocwprune.selection import influence, intervals
+from ocwprune.selection.curves import waves_in
 from ocwprune.selection.predictor import Predictor
 from ocwprune.selection.quick_fit import QuickFitter
 from ocwprune.selection.response import Response
@@ -54,19 +55,21 @@ class Fit:
         self.quick, self._starts = starts_for(fitter, plan, rngs, self.map, like)
         self.task = task = self._starts[0].task
         hidden = self._starts[0].weights.hidden
-        errors = task.whitening, task.scales, task.widening if task.scales and hidden > 1 else None
-        if model is not None:
+        errors = task.whitening, task.scales, task.widening if is_guided(task, hidden) else None
+        if model is None or task.structure or "levels" in model.named_vars:
+            model = declare_network(
+                task.x, task.y, self.columns, hidden, task.architecture, *errors, task.structure
+            )
+        else:
             data = network_data(task.x, task.y, task.family, *errors)
             pm.set_data(data, model, coords={"row": np.arange(task.y.size)})
-        self.model = model or declare_network(
-            task.x, task.y, self.columns, hidden, task.architecture, *errors
-        )
+        self.model = model
         self._run: Run | None = None
         self._chain_map, self._widenings = map_, _MOST_WIDENINGS
         iterations, warmup = self.settings.iterations, self.settings.warmup
         if self.settings.sampler == "nuts" and plan.inputs:
             self.iterations, seed = iterations or 500, int(rng.integers(2**31))
-            self.draws, self.noise = sample_nuts(
+            self.draws, self.noise, self.levels = sample_nuts(
                 self.model, task, self._starts, warmup or 500, self.iterations, seed
             )
             return
@@ -80,7 +83,7 @@ class Fit:
         self._take(self._run)
 
     def _take(self, run: Run) -> None:
-        self.draws, self.noise, self.iterations = run.draws, run.noise, run.iterations
+        (self.draws, self.noise, self.levels), self.iterations = run.draws, run.iterations
         for outdated in ("response", "_measured", "_in_units", "tested"):
             self.__dict__.pop(outdated, None)
 
@@ -99,14 +102,16 @@ class Fit:
         problem, quick, stored = self.problem, self.quick, self._stored
         draws = self.draws.like(self.draws.flat[:, stored])
         task, noise = self.task, self.noise[:, stored]
-        predictor = Predictor.of(problem, quick.rows, task, draws, noise)
+        predictor = Predictor(
+            problem, quick.rows, self.columns, task, draws, float(np.median(noise))
+        )
         return Response(predictor, self.plan.inputs, task, draws)
 
     @cached_property
     def _measured(self) -> tuple[Effects, np.ndarray]:
         response = self.response
         draws, x, switches = response.draws, response.task.x, response.switches
-        stretches = response.input_stretch, response.output_stretch(response.predictor.fitted)
+        stretches = response.input_stretch, response.output_stretch
         # One node's shapes add nothing to a test of its trend, so they are only worth reporting.
         shapes = self.settings.method == "effects" and (
             draws.hidden > 1 or bool(self.plan.evidence)
@@ -120,6 +125,10 @@ class Fit:
     @cached_property
     def tested(self) -> Tested:
         effects, (factor, freedom) = self.effects, self._design_effects()
+        if structure := self.task.structure:
+            levels = self.levels[:, self._stored].reshape(len(effects.scaled), -1)
+            for column, own in waves_in(structure, self.columns).items():
+                effects = effects.with_waves(self.columns.index(column), levels[:, own])
         labels = term_labels(self.problem.design, self.plan.inputs, effects, freedom)
         return Tested(
             self.by_chain(intervals.widened(effects.scaled, factor[effects.owners])), labels
@@ -211,4 +220,6 @@ class Fit:
             scales=self.task.scales,
             widening=self.task.widening,
             tested=self.tested if self.settings.method == "effects" and self.columns else None,
+            structure=self.task.structure,
+            levels=self.levels[:, self._stored].copy() if self.task.structure else None,
         )

@@ -4,7 +4,6 @@ Twenty stations in fifty years are only fifty observations of a climate index, a
 one visit are one observation of its weather.
 """
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -13,21 +12,21 @@ from scipy import stats
 
 from ocwprune.data.design import CALENDAR_KINDS, NESTING, Design, site_columns
 from ocwprune.data.limits import MIN_ROWS
-from ocwprune.model.rows import Grouping
+from ocwprune.data.places import map_points
+from ocwprune.model.rows import Grouping, Rows
 
 _FEWEST_CLUSTERS = 8  # fewer tied values are more likely the levels of a treatment
 _LONGEST_CYCLE = 24  # months or hours, which are left to the calendar
 _NEIGHBOURS = 4  # columns that each one is compared with
 _MERGED = 0.7  # of the clusters that a rounded column still tells apart
-_COORDINATES = (  # as lower-case letters alone
-    re.compile(r"(decimal|gauge|site|station)?(lon|long|longitude)(dd)?|(utm)?easting|utmx|xcoord"),
-    re.compile(r"(decimal|gauge|site|station)?(lat|latitude)(dd)?|(utm)?northing|utmy|ycoord"),
-)
 _MOST_PATCHES = 256
+_STRETCHES = (4, 16, 64, 256)
+_ROWS_TO_A_STRETCH = 6  # fewer presences say next to nothing of a level
 
 
 def find_groupings(design: Design) -> list[Grouping]:
-    declared = [Grouping("site", design.site), Grouping.by("date", design.moment)]
+    sites = Grouping("site", design.site, keys=np.array(design.sites))
+    declared = [sites, Grouping.by("date", design.moment)]
     parts = [each.split(NESTING) for each in design.sites]
     for depth in range(1, len(site_columns(design.recipe.site))):
         outer = np.array([NESTING.join(each[:depth]) for each in parts])
@@ -80,20 +79,14 @@ def _is_new(found: Grouping, declared: list[Grouping], one: np.ndarray, other: n
     return abs(stats.spearmanr(one, other, nan_policy="omit").statistic) < 0.95
 
 
-def map_points(design: Design) -> np.ndarray | None:
-    """Return (rows, 2): the declared coordinates, or else candidates that are named as such."""
-    points = design.coordinates
-    if points is None:
-        columns = {
-            re.sub("[^a-z]", "", each.source.lower()): design.columns[each.columns[0]]
-            for each in design.recipe.candidates
-            if each.kind == "value" and each.source
-        }
-        found = [[at for n, at in columns.items() if each.fullmatch(n)] for each in _COORDINATES]
-        if not all(found):
-            return None
-        points = design.x[[each[0] for each in found]].T
-    return np.where(np.isnan(points), np.nanmedian(points, axis=0), points)
+def stretches(layout: Rows) -> list[Grouping]:
+    """Cut each site's time into nested stretches, whose levels add up to a slow drift."""
+    elapsed, found = layout.time - layout.time.min(), []
+    for count in _STRETCHES:
+        stretch = (elapsed / (elapsed.max() + 1) * count).astype(int)
+        found.append(Grouping.by("drift", layout.sites.labels * count + stretch))
+    fewest, most = 2 * layout.sites.count, elapsed.size / _ROWS_TO_A_STRETCH
+    return list({each.count: each for each in found if fewest <= each.count <= most}.values())
 
 
 def _patches(design: Design) -> list[Grouping]:

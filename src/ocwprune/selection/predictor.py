@@ -1,21 +1,18 @@
-"""What a fitted network predicts, at the sites that it knows and at new ones."""
+"""What a fitted network predicts, with whichever of its levels hold in a row."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from ocwprune.model.predictive import Measurements, Outcomes, Predictive
-from ocwprune.model.site_levels import SiteLevels, site_levels
 from ocwprune.model.weights import Weights
 from ocwprune.sampling.optimiser import Task, evaluate
+from ocwprune.selection.levels import Levels, Located
 from ocwprune.selection.misfit import held_out_variance
 from ocwprune.selection.problem import Problem
 
 NETWORKS = 50  # draws of the weights behind each prediction
-NEW_SITE = -1
 _CENTRE = 40  # and behind the residuals
 _CELLS = 1_000_000  # networks by rows; on a long record a few networks give the same totals
 _CHUNK = 500  # rows whose hundreds of draws are held at once
@@ -25,82 +22,103 @@ def networks_for(rows: int) -> int:
     return int(np.clip(_CELLS // rows, 4, NETWORKS))
 
 
-@dataclass(frozen=True)
 class Predictor:
-    problem: Problem
-    rows: np.ndarray  # of the design, to which the network was fitted
-    outputs: np.ndarray  # (networks, rows), on the network's scale
-    fitted: np.ndarray  # (rows,): their centre
-    spent: float  # the share of the errors' variance that the fit took up
-    noise: float
+    """`rows` are those of the design to which the `draws` were fitted."""
 
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         problem: Problem,
         rows: np.ndarray,
+        columns: list[str],
         task: Task,
         draws: Weights,
-        noise: np.ndarray,
-    ) -> Self:
-        outputs = np.array([task.output(each) for each in draws.each(networks_for(rows.size))])
+        noise: float,
+    ) -> None:
+        self.problem, self.rows, self.task, self.draws = problem, rows, task, draws
+        self.outputs = np.array([task.output(each) for each in draws.each(networks_for(rows.size))])
         centre = draws.each(_CENTRE)
-        fitted = np.asarray(sum(map(task.output, centre))) / len(centre)
-        spent = draws.flat.shape[-1] / rows.size
-        if task.scales:  # most weights of a gentle layer are left to the prior
-            own = outputs.var(axis=0).mean()
-            seen = np.var(task.y - fitted)
-            whole = seen + own
-            if task.gaussian and problem.is_series and not problem.groupings:
-                # Predictions add the networks' own variance back.
-                whole = max(whole, held_out_variance(evaluate(task, centre[0])) - own)
-            spent = 1 - seen / whole
-        return cls(problem, rows, outputs, fitted, spent, float(np.median(noise)))
+        self.fitted = np.asarray(sum(map(task.output, centre))) / len(centre)
+        self._columns, self._noise = columns, noise
+        self._predictives: dict[bytes, Predictive] = {}
 
     @cached_property
-    def sites(self) -> SiteLevels:
-        """Each site's shrunken intercept, and then the 0 of a new site."""
-        problem, count = self.problem, len(self.problem.design.sites) + 1
-        if not any(each.kind == "site" for each in problem.groupings):
-            return SiteLevels(np.zeros(count), self.noise, 0.0)
-        y, site = problem.y[self.rows], problem.design.site[self.rows]
-        return site_levels(problem.family, y, self.fitted, site, count)
+    def levels(self) -> Levels:
+        return Levels(self.problem, self.rows, self._columns, self.task, self.fitted)
 
     @cached_property
-    def row_levels(self) -> np.ndarray:
-        return self.sites.levels[self.problem.design.site[self.rows]]
+    def centre(self) -> np.ndarray:
+        """The mean output in each fitted row, with its levels."""
+        return self.levels.added_to(self.fitted[None])[0]
 
     @cached_property
-    def at_known_site(self) -> Predictive:
-        return self._predictive(self.row_levels, self.sites.noise)
+    def predictive(self) -> Predictive:
+        """The target's distribution in rows like the fitted ones."""
+        return self._given((self.levels.own.members >= 0).all(axis=1))
 
     @cached_property
-    def at_new_site(self) -> Predictive:
-        """The sites' own levels count as error here."""
-        return self._predictive(0.0, self.noise) if self.sites.ratio else self.at_known_site
+    def _spent(self) -> float:
+        """The share of the errors' variance that the network took up."""
+        task, problem = self.task, self.problem
+        if not task.scales:
+            return self.draws.flat.shape[-1] / self.rows.size
+        # Most weights of a gentle layer are left to the prior.
+        own = self.levels.added_to(self.outputs).var(axis=0).mean()
+        whole = (seen := np.var(task.y - self.centre)) + own
+        if problem.is_series and not problem.groupings:
+            # Predictions add the networks' own variance back.
+            held_out = held_out_variance(evaluate(task, self.draws.each(1)[0]))
+            whole = max(whole, held_out - own - np.var(task.y - self.fitted) + seen)
+        return float(1 - seen / whole)
 
-    def _predictive(self, levels: np.ndarray | float, noise: float) -> Predictive:
-        problem, outputs = self.problem, self.outputs + levels
-        scale, y = problem.target_scale, problem.design.y[self.rows]
-        if problem.architecture.family == "gaussian":
-            return Measurements(scale, y, outputs, self.fitted + levels, self.spent)
-        return Outcomes(problem.family, scale, y, outputs, noise)
+    def _given(self, known: np.ndarray) -> Predictive:
+        """Return the distribution where these terms' levels are known. The rest count as error."""
+        if (key := known.tobytes()) not in self._predictives:
+            self._predictives[key] = self._calibrated(known)
+        return self._predictives[key]
 
-    def by_site(self, site: np.ndarray) -> list[tuple[Predictive, np.ndarray]]:
-        """Split positions in `site` by whether the fit saw that site."""
-        known = np.isin(site, self.problem.design.site[self.rows])
-        parts = [(self.at_known_site, np.flatnonzero(known))] if known.any() else []
-        return parts if known.all() else [*parts, (self.at_new_site, np.flatnonzero(~known))]
+    def _calibrated(self, known: np.ndarray) -> Predictive:
+        levels, task, structure = self.levels, self.task, self.levels.structure
+        own = Located(structure.members[known], structure.loads[known])
+        outputs = self.outputs + own.sum(levels.beside(self.outputs))
+        centre = self.fitted + own.sum(structure.start)
+        # A level of few rows lies nearer to them than it will to new ones.
+        held_out = self.fitted + levels.held_out[known].sum(axis=0) if known.any() else centre
+        scale, y = self.problem.target_scale, self.problem.design.y[self.rows]
+        if task.gaussian:
+            flattery = min(np.var(task.y - centre) / np.var(task.y - held_out), 1.0)
+            return Measurements(scale, y, outputs, centre, 1 - (1 - self._spent) * flattery)
+        unknown = levels.variances[~known].sum() if task.structure else 0.0
+        noise_from = held_out if known.size else None
+        return Outcomes(task.family, scale, y, outputs, self._noise, unknown, noise_from)
 
-    def summarise(
-        self, outputs_at: Callable[[np.ndarray], np.ndarray], site: np.ndarray, interval: float
-    ) -> np.ndarray:
-        """Return each row's mean, median and interval. `outputs_at` gives (networks, some rows)."""
+    @cached_property
+    def _networks(self) -> tuple[list[Weights], np.ndarray]:
+        """The draws behind each prediction, and their levels."""
+        networks, levels = self.draws.each(NETWORKS), self.levels
+        if not levels.sized:
+            return networks, np.empty((len(networks), 0))
+        return networks, np.vstack([levels.beside(self.task.output(w)[None]) for w in networks])
+
+    def in_parts(
+        self, x: np.ndarray, located: Located, size: int = _CHUNK
+    ) -> Iterator[tuple[Predictive, np.ndarray, np.ndarray]]:
+        """Yield a distribution, up to `size` rows that have it, and their (networks, rows)."""
+        networks, levels = self._networks
+        known = located.members >= 0
+        pattern = np.unique(np.vstack([known, known.any(axis=0)]), axis=1, return_inverse=True)[1]
+        for each in np.unique(pattern):
+            own = np.flatnonzero(pattern == each)
+            for rows in np.split(own, range(size, own.size, size)):
+                part = x.take(rows, axis=1)
+                outputs = np.array([network.output(part) for network in networks])
+                outputs += self.task.offset + located.take(rows).sum(levels)
+                yield self._given(known[:, own[0]]), rows, outputs
+
+    def summarise(self, x: np.ndarray, located: Located, interval: float) -> np.ndarray:
+        """Return each row's mean, median and interval."""
         shares = np.array([0.5, 0.5 - interval / 2, 0.5 + interval / 2])
-        found = np.empty((site.size, 4))
-        for predictive, rows in self.by_site(site):
-            for part in np.split(rows, range(_CHUNK, rows.size, _CHUNK)):
-                own = outputs_at(part) + self.sites.levels[site[part]]
-                found[part, 0] = predictive.mean(own).mean(axis=0)
-                found[part, 1:] = predictive.quantiles(own, shares)
+        found = np.empty((x.shape[1], 4))
+        for predictive, rows, outputs in self.in_parts(x, located):
+            found[rows, 0] = predictive.mean(outputs).mean(axis=0)
+            found[rows, 1:] = predictive.quantiles(outputs, shares)
         return found

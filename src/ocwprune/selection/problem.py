@@ -10,6 +10,7 @@ import numpy as np
 from ocwprune.data.candidates import resolve
 from ocwprune.data.design import CALENDAR_KINDS, Design
 from ocwprune.data.limits import MIN_ROWS
+from ocwprune.data.places import map_points
 from ocwprune.data.scaling import Scale, input_scale, target_scale
 from ocwprune.errors import DataError, SettingsError, suggest
 from ocwprune.model.families import Family
@@ -17,7 +18,8 @@ from ocwprune.model.network import Architecture
 from ocwprune.model.rows import Grouping, Rows
 from ocwprune.model.weights import Scales
 from ocwprune.sampling.optimiser import Task
-from ocwprune.selection.groupings import find_groupings, map_points
+from ocwprune.selection.curves import Curves, followed_cycles
+from ocwprune.selection.groupings import find_groupings, stretches
 from ocwprune.selection.settings import Settings
 from ocwprune.selection.target_lags import find_target_lags
 
@@ -170,6 +172,26 @@ class Problem:
         return find_groupings(self.design) if self.settings.method == "effects" else []
 
     @cached_property
+    def cycles(self) -> Curves:
+        return followed_cycles(self.design, self.y) if self.settings.method == "effects" else {}
+
+    @property
+    def is_serial(self) -> bool:
+        """Whether errors may follow each other in time.
+
+        Modelling errors that feed back into the inputs would bias the weights (Hansen and Hodrick,
+        1980). There the target's lags take their share, and tests allow for the rest.
+        """
+        return self.is_series and not (self.target_lags or self.overlap)
+
+    def terms(self, rows: np.ndarray) -> list[Grouping]:
+        """Return the groupings that may have levels, coarsest first. AR errors need no drift."""
+        layout, has_filter = self.layout(rows), self.architecture.family == "gaussian"
+        drifts = self.settings.method == "effects" and self.is_serial and not has_filter
+        found = [*layout.groupings, *(stretches(layout) if drifts else ())]
+        return sorted(found, key=lambda each: each.count)
+
+    @cached_property
     def places(self) -> Grouping:
         """The sites or, where none were declared, clusters that lie one after another."""
         for each in self.groupings if len(self.design.sites) < 2 else ():
@@ -182,7 +204,7 @@ class Problem:
             return found
         design, points = self.design, self._points
         time = design.moment if design.recipe.clock.unit == "irregular" else design.step
-        own = (Grouping.by(each.kind, each.labels[rows]) for each in self.groupings)
+        own = (each.take(rows) for each in self.groupings)
         kept = sorted((each for each in own if each.is_informative), key=lambda each: each.count)
         if len(self._layouts) >= _LAYOUTS:
             self._layouts.clear()

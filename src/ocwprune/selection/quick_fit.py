@@ -8,10 +8,12 @@ import numpy as np
 
 from ocwprune.model.errors import ErrorModel, detect_errors
 from ocwprune.model.rows import Rows
+from ocwprune.model.structure import fit_structure, size_curves
 from ocwprune.model.weights import Weights
 from ocwprune.sampling import sizing
 from ocwprune.sampling.optimiser import Optimum, Task, optimise
 from ocwprune.selection.calendar import Calendar
+from ocwprune.selection.curves import as_terms
 from ocwprune.selection.problem import Problem
 
 
@@ -37,9 +39,7 @@ class QuickFitter:
 
     def __init__(self, problem: Problem, most_persistence: float = 1.0) -> None:
         self.problem, self.most_persistence = problem, most_persistence
-        self.models_errors = (
-            problem.settings.method == "effects" and problem.architecture.family == "gaussian"
-        )
+        self.models_errors = problem.settings.method == "effects"
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -107,17 +107,25 @@ class QuickFitter:
         if not self.models_errors:
             return task, ErrorModel()
         problem, output = self.problem, task.output(weights)
+        cycles = as_terms("cycle", self.calendar.unclaimed, rows)
+        if not task.gaussian:
+            sized, structure = fit_structure(
+                task.family,
+                task.y,
+                output,
+                cycles + problem.terms(rows),
+                lambda residual: self.calendar.removed_from(residual, rows)[0],
+            )
+            return replace(task, structure=structure), ErrorModel().with_terms(sized)
         residual, smooth_terms = self.calendar.removed_from(task.y - output, rows)
-        # Filtering errors that feed back into the inputs would bias the weights (Hansen and
-        # Hodrick, 1980). There the target's lags take their share; tests allow for the rest.
-        serial = problem.is_series and not (problem.target_lags or problem.overlap)
         errors, whitening = detect_errors(
             residual,
             output,
             layout,
-            serial=serial,
+            serial=problem.is_serial,
             most_persistence=self.most_persistence,
             smooth_terms=smooth_terms,
             floods=problem.target_scale.kind != "none",
         )
-        return replace(task, whitening=whitening), errors
+        sized, whitening = size_curves(cycles, whitening, task.y - output, output)
+        return replace(task, whitening=whitening), errors.with_terms(sized)

@@ -71,13 +71,10 @@ class Response:
                 x[column] = np.clip(x[column], self.task.x[column].min(), self.task.x[column].max())
         return x
 
-    def outputs(self, x: np.ndarray, draws: int | None = None) -> np.ndarray:
-        """Return the output on the network's scale, as (draws, rows), for scaled inputs."""
-        return np.array([each.output(x) for each in self.draws.each(draws)]) + self.task.offset
-
-    def output_stretch(self, output: np.ndarray) -> np.ndarray:
-        """Return the mean's units per scaled unit, at an output for each row."""
-        return self._curve(self.predictor.at_known_site).slope(output + self.predictor.row_levels)
+    @property
+    def output_stretch(self) -> np.ndarray:
+        """The mean's units per scaled unit, by row."""
+        return self._curve(self.predictor.predictive).slope(self.predictor.centre)
 
     def with_values(self, rows: np.ndarray, columns: Sequence[int], to: np.ndarray) -> np.ndarray:
         """Return the inputs in some rows with `columns` set `to` values, and windows following."""
@@ -89,33 +86,41 @@ class Response:
 
     def effects(self, rng: np.random.Generator, map_: Map = map) -> np.ndarray:
         """Return (draws, columns): the mean slope or, for a two-valued column, the difference."""
-        predictor, predictive = self.predictor, self.predictor.at_known_site
+        predictor, predictive = self.predictor, self.predictor.predictive
         found = self._effects(self.draws, predictive, map_)
         # The step from output to mean was estimated too, and its error is no part of the draws.
         few = self.draws.like(np.array([each.flat for each in self.draws.each(_FEW_DRAWS)]))
-        outputs = predictor.outputs + predictor.row_levels
-        errors = predictive.correction_errors(outputs, predictor.problem.design.y[predictor.rows])
+        y = predictor.problem.design.y[predictor.rows]
+        errors = predictive.correction_errors(self._outputs, y)
         before = self._effects(few, predictive)
         for error in errors[errors.any(axis=1)]:
             change = (self._effects(few, predictive.nudged(error)) - before).mean(axis=0)
             found += rng.normal(size=(len(found), 1)) * change
         return found
 
+    @cached_property
+    def _outputs(self) -> np.ndarray:
+        return self.predictor.levels.added_to(self.predictor.outputs)
+
     def _curve(self, predictive: Predictive) -> Curve:
-        return Curve.of(predictive.mean, self.predictor.outputs + self.predictor.row_levels)
+        return Curve.of(predictive.mean, self._outputs)
 
     def _effects(self, draws: Weights, predictive: Predictive, map_: Map = map) -> np.ndarray:
-        curve, offsets = self._curve(predictive), self.task.offset + self.predictor.row_levels
+        curve, levels, offset = self._curve(predictive), self.predictor.levels, self.task.offset
         found = np.zeros((draws.output_bias.size, len(self.positions)))
         weightings, uses = self._weightings
         if uses:
             slopes = mean_slopes(
-                draws, self.task.x, weightings, map_, lambda output: curve.slope(output + offsets)
+                draws,
+                self.task.x,
+                weightings,
+                map_,
+                lambda output: curve.slope(levels.added_to(output + offset)),
             )
             for column, follower, weighting, factor in uses:
                 found[:, column] += factor * slopes[weighting, :, follower]
         rows = np.argsort(self.predictor.fitted, kind="stable")[
-            :: 1 + offsets.size // _CONTRAST_ROWS
+            :: 1 + self.task.y.size // _CONTRAST_ROWS
         ]
 
         def average(columns: Sequence[int], to: np.ndarray) -> np.ndarray:
@@ -123,7 +128,10 @@ class Response:
             x = self.predictor.problem.scaled(values, self.positions)
 
             def means(batch: Weights) -> np.ndarray:
-                outputs = batch.outputs_of(batch.activations(x)) + offsets[rows]
+                outputs = batch.outputs_of(batch.activations(x)) + offset
+                if levels.sized:
+                    fitted = batch.outputs_of(batch.activations(self.task.x)) + offset
+                    outputs += levels.own.take(rows).sum(levels.beside(fitted))
                 return curve(outputs).mean(axis=1)[None]
 
             return in_batches(means, draws, draws.hidden * rows.size, map_)[0]

@@ -10,6 +10,7 @@ import xarray as xr
 
 from ocwprune.model.errors import ErrorModel
 from ocwprune.model.network import UNWIDENED, Widening
+from ocwprune.model.structure import Structure
 from ocwprune.model.weights import WEIGHT_DIMS, Scales, Weights
 from ocwprune.model.whitening import Whitening
 
@@ -30,7 +31,8 @@ class Plan:
 
     inputs: tuple[str, ...]
     starts: tuple[Weights, ...] = ()  # for the whole record, then for each held-out block
-    evidence: Evidence | None = None  # from the review that proposed these inputs
+    evidence: Evidence | None = None  # from the screen that proposed these inputs
+    waved: tuple[str, ...] = ()  # inputs whose fine waves are terms of the model
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class Round:
     scales: Scales | None = None
     widening: Widening = UNWIDENED
     tested: Tested | None = None
+    structure: Structure | None = None
+    levels: np.ndarray | None = None  # (chain, draw, level) of the structure
 
     @cached_property
     def weights(self) -> Weights:
@@ -129,6 +133,8 @@ class Round:
         terms = {"term": self.tested.labels["term"]} if self.tested else {}
         if self.tested:
             values["tested"] = (("term",), self.tested.draws)
+        if self.structure and self.levels is not None:
+            terms["level"], values["levels"] = self.structure.names, (("level",), self.levels)
         chains, draws = self.noise.shape
         return xr.Dataset(
             {name: (("chain", "draw", *dims), each) for name, (dims, each) in values.items()},

@@ -9,6 +9,7 @@ from ocwprune.model.weights import Scales
 from ocwprune.sampling import sizing
 from ocwprune.sampling.gentle import dispersed_start, gentle_optimum, one_node_scales
 from ocwprune.sampling.optimiser import Optimum, evaluate
+from ocwprune.selection.fine_waves import with_waves
 from ocwprune.selection.misfit import widened, with_levels
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
 from ocwprune.selection.rounds import Plan, Round
@@ -36,7 +37,7 @@ def starts_for(
     if settings.method != "effects" or (like and not like.scales):
         return _at_rival_optima(quick, rngs, map_)
     if plan.evidence or like:
-        quick = with_levels(fitter, quick)
+        quick = with_waves(problem, with_levels(fitter, quick), plan.waved)
     return quick, _apart(quick, rngs, map_, like, problem.is_series, bool(settings.hidden))
 
 

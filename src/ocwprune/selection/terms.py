@@ -46,7 +46,7 @@ def term_table(
             "term": ["ocw"] * len(columns) + [term.kind for term in terms],
             "partner": blank
             + [columns[term.partner] if term.partner >= 0 else "" for term in terms],
-            "detail": blank + [term.detail for term in terms],
+            "detail": blank + [term.detail_in(columns) for term in terms],
             "estimate": np.r_[ocw.mean(axis=0), widened.mean(axis=0)],
             "lower": lower,
             "upper": upper,
@@ -60,11 +60,12 @@ def term_labels(
 ) -> dict[str, np.ndarray]:
     """Return each tested term's name, its candidate, its share of alpha and its freedom."""
     owned = [(name, column) for name in inputs for column in design.columns_of([name])]
-    names, owners = [], []
+    names, owners, columns = [], [], design.columns_of(inputs)
     for term in effects.terms:
         owner, column = owned[term.column]
-        partner = f" with {owned[term.partner][1]}" * (term.partner >= 0)
-        names.append(f"{column}: {term.kind}{partner}" + f" ({term.detail})" * bool(term.detail))
+        partner = f" with {columns[term.partner]}" * (term.partner >= 0)
+        detail = term.detail_in(columns)
+        names.append(f"{column}: {term.kind}{partner}" + f" ({detail})" * bool(detail))
         owners.append(owner)
     widths = [len(design.columns_of([name])) for name in owners]
     return {

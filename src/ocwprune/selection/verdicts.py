@@ -1,6 +1,6 @@
 """From the draws of the tested terms to each input's verdict. It sees nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -10,10 +10,10 @@ from ocwprune.selection.rounds import Tested
 
 
 class Verdicts:
-    """`count` units share alpha. A `nudge` scales each distance from 0, as sampling error may."""
+    """Each unit has its own alpha. A `nudge` scales distances from 0, as sampling error may."""
 
-    def __init__(self, tested: Tested, count: int, nudge: float = 1.0) -> None:
-        self._labels, self._count = tested.labels, count
+    def __init__(self, tested: Tested, alphas: Mapping[Unit, float], nudge: float = 1.0) -> None:
+        self._labels, self._alphas = tested.labels, alphas
         self._draws = tested.draws.reshape(-1, tested.draws.shape[-1])
         self._distances = nudge * intervals.distance_from_zero(self._draws)
 
@@ -22,12 +22,12 @@ class Verdicts:
         distances = self._distances if distances is None else distances
         tails = intervals.tail_mass(distances, self._labels["term_freedom"])
         own = np.isin(self._labels["term_input"], unit)
-        return float((tails / self._labels["term_share"])[own].min()) * len(unit) * self._count
+        return float((tails / self._labels["term_share"])[own].min()) * len(unit)
 
-    def holding_zero(self, units: Sequence[Unit], alpha: float) -> list[Unit]:
-        return [unit for unit in units if self.p_value(unit) > alpha]
+    def holding_zero(self) -> list[Unit]:
+        return [unit for unit, alpha in self._alphas.items() if self.p_value(unit) > alpha]
 
-    def to_prune(self, units: Sequence[Unit], alpha: float) -> list[Unit]:
+    def to_prune(self) -> list[Unit]:
         """Drop the weakest unit, condition the others' trends on that, and repeat.
 
         Two collinear inputs can each hold 0 although one of them is needed.
@@ -36,12 +36,12 @@ class Verdicts:
         scores = self._draws[:, trends] - self._draws[:, trends].mean(axis=0)
         scores /= np.linalg.norm(scores, axis=0) + 1e-300
         mean, covariance = self._distances[trends], scores.T @ scores
-        left, dropped, distances = list(units), [], self._distances.copy()
+        left, dropped, distances = list(self._alphas), [], self._distances.copy()
         while left:
-            p_values = [self.p_value(unit, distances) for unit in left]
-            if max(p_values) < alpha:
+            doubts = [self.p_value(unit, distances) / self._alphas[unit] for unit in left]
+            if max(doubts) <= 1:
                 break
-            dropped.append(left.pop(int(np.argmax(p_values))))
+            dropped.append(left.pop(int(np.argmax(doubts))))
             for column in np.flatnonzero(np.isin(self._labels["term_input"][trends], dropped[-1])):
                 slope = covariance[column] / (covariance[column, column] + 1e-9)
                 mean = mean - slope * mean[column]

@@ -12,9 +12,10 @@ from ocwprune.data.design import Design, LeftOut, Recipe, Tail
 from ocwprune.data.scaling import Scale
 from ocwprune.model.errors import ErrorModel
 from ocwprune.model.network import Architecture, Widening
+from ocwprune.model.structure import Structure
 from ocwprune.model.weights import WEIGHT_DIMS, Scales, Weights
 from ocwprune.model.whitening import Whitening
-from ocwprune.results.storage.encoding import TAIL_DIMS
+from ocwprune.results.storage.encoding import STRUCTURE_ARRAYS, TAIL_DIMS
 from ocwprune.results.storage.record import Record
 from ocwprune.selection.problem import Problem
 from ocwprune.selection.rounds import Decision, Evidence, Plan, Round, Tested
@@ -88,6 +89,10 @@ def _round(problem: Problem, node: Any, saved: dict[str, Any]) -> Round:
     whitening = None
     if "whitening" in node:
         whitening = Whitening(**{name: part.to_numpy() for name, part in node["whitening"].items()})
+    structure = None
+    if "structure" in node:
+        parts = {name: node["structure"][name].to_numpy()[()] for name in STRUCTURE_ARRAYS}
+        structure = Structure(**parts, names=node["posterior"]["level"].to_numpy().astype(str))
     tested = None
     if labels := saved.get("tested"):
         tested = Tested(draws("tested"), {name: np.array(each) for name, each in labels.items()})
@@ -107,6 +112,8 @@ def _round(problem: Problem, node: Any, saved: dict[str, Any]) -> Round:
         whitening=whitening,
         widening=Widening(*saved.get("widening", ())),
         tested=tested,
+        structure=structure,
+        levels=structure and draws("levels"),
         scales=(scales := saved.get("scales")) and Scales(np.array(scales[0]), scales[1]),
         outcome=_built(
             Decision, outcome, evidence=_built(Evidence, outcome["evidence"]), next=plan

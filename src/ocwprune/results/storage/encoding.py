@@ -18,6 +18,7 @@ TAIL_DIMS = {
     "step": ("row",),
     "ends": ("reading", "site_end"),
 }
+STRUCTURE_ARRAYS = ("members", "loads", "variances", "start", "noise")
 
 
 def to_tree(record: Record) -> xr.DataTree:
@@ -38,10 +39,10 @@ def to_tree(record: Record) -> xr.DataTree:
     for each in record.rounds:
         groups[f"round_{each.number}/posterior"] = posterior(each.draws)
         if each.whitening:
-            parts = each.whitening._asdict().items()
-            groups[f"round_{each.number}/whitening"] = xr.Dataset(
-                {name: ([f"{name}_{k}" for k in range(part.ndim)], part) for name, part in parts}
-            )
+            groups[f"round_{each.number}/whitening"] = _arrays(each.whitening._asdict())
+        if each.structure:
+            parts = {name: getattr(each.structure, name) for name in STRUCTURE_ARRAYS}
+            groups[f"round_{each.number}/structure"] = _arrays(parts)
     run = {
         "settings": asdict(problem.settings),
         "keep": problem.keep,
@@ -61,6 +62,15 @@ def to_tree(record: Record) -> xr.DataTree:
     tree = xr.DataTree.from_dict(groups)
     tree.attrs = {"data_sha256": data_hash(design), "run": json.dumps(run)}
     return tree
+
+
+def _arrays(parts: dict[str, Any]) -> xr.Dataset:
+    return xr.Dataset(
+        {
+            name: ([f"{name}_{k}" for k in range(np.ndim(part))], part)
+            for name, part in parts.items()
+        }
+    )
 
 
 def _index_values(index: pd.Index) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -84,6 +94,7 @@ def _describe_round(each: Round) -> dict[str, Any]:
             "inputs": plan.inputs,
             "starts": [start.flat.tolist() for start in plan.starts],
             "evidence": plan.evidence and asdict(plan.evidence),
+            "waved": plan.waved,
         }
     plain = {
         name: getattr(each, name) for name in ("number", "inputs", "rows", "iterations", "widening")

@@ -67,7 +67,8 @@ def skill_on_new_rows(network: FittedNetwork, data: Any, interval: float) -> pd.
             f"Fewer than two new rows have both a prediction and an observed "
             f"{design.recipe.target!r}. Give a table that holds the target."
         )
-    tested = Cases(new.values, y, new.site, _previous_in(problem, data, y.size)).take(scored)
+    previous = _previous_in(problem, data, y.size)
+    tested = Cases(new.values, y, new.site, previous, new.places).take(scored)
     found = _predictions(problem, network.response, _fitted_cases(network), tested, interval)
     return _table(problem, tested.y, found, np.zeros(tested.y.size, int), interval, note)
 
@@ -75,9 +76,7 @@ def skill_on_new_rows(network: FittedNetwork, data: Any, interval: float) -> pd.
 def _predictions(
     problem: Problem, response: Response, training: Cases, tested: Cases, interval: float
 ) -> dict[str, np.ndarray]:
-    own_sites = pd.Index(response.predictor.problem.design.sites)
-    site = np.r_[own_sites.get_indexer(pd.Index(problem.design.sites)), -1][tested.site]
-    ours = predict_values(response, tested.x, site, interval)[["mean", "lower", "upper"]]
+    ours = predict_values(response, tested.x, tested.places, interval)[["mean", "lower", "upper"]]
     return {"network": ours.to_numpy()} | baselines(problem, training, tested, interval)
 
 
@@ -115,7 +114,8 @@ def _fitted_cases(network: FittedNetwork) -> Cases:
         place = design.site * (np.ptp(design.step) + lag + 1) + design.step
         at = np.searchsorted(place, place[rows] - lag)
         previous = np.where(place[at] == place[rows] - lag, design.y[at], np.nan)
-    return Cases(network.response.values, design.y[rows], design.site[rows], previous)
+    places = network.predictor.levels.places
+    return Cases(network.response.values, design.y[rows], design.site[rows], previous, places)
 
 
 def _previous_in(problem: Problem, data: Any, rows: int) -> np.ndarray:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ocwprune.data.places import Places
 from ocwprune.model.families import FAMILIES, Family
 from ocwprune.selection.problem import Problem
 
@@ -17,16 +18,20 @@ class Cases(NamedTuple):
     y: np.ndarray
     site: np.ndarray  # into the design's sites; -1 for a new one
     previous: np.ndarray  # the latest target that a forecast may use; NaN where unknown
+    places: Places
 
     def take(self, rows: np.ndarray) -> Cases:
-        return Cases(*(each[..., rows] for each in self))
+        x, y, site, previous = (each[..., rows] for each in self[:-1])
+        return Cases(x, y, site, previous, self.places.take(rows))
 
 
 def baselines(
     problem: Problem, training: Cases, tested: Cases, interval: float
 ) -> dict[str, np.ndarray]:
     """Return (rows, 3) for each: its prediction, and an interval from its errors in training."""
-    both = Cases(*(np.concatenate(pair, axis=-1) for pair in zip(training, tested, strict=True)))
+    pairs = zip(training[:-1], tested[:-1], strict=True)
+    x, y, site, previous = (np.concatenate(pair, axis=-1) for pair in pairs)
+    both = Cases(x, y, site, previous, Places.unknown(y.size))
     means = {
         "linear": _linear(problem, training, both),
         "mean": np.full(both.y.size, training.y.mean()),

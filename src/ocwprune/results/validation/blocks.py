@@ -6,6 +6,7 @@ import numpy as np
 
 from ocwprune.model.rows import Grouping
 from ocwprune.results.network import FittedNetwork
+from ocwprune.selection.curves import waves_in
 from ocwprune.selection.fitting import Fit
 from ocwprune.selection.problem import Problem
 from ocwprune.selection.quick_fit import QuickFitter
@@ -52,4 +53,5 @@ def refit(network: FittedNetwork, training: np.ndarray, block: int, earlier: Fit
     scaled = Problem.scale(whole.design, settings, whole.keep, training)
     fitter = QuickFitter(replace(scaled, design=whole.design.take(training)))
     rng = np.random.default_rng([settings.seed, 0, block])
-    return Fit(fitter, map, Plan(last.inputs), rng, last, earlier.model if earlier else None)
+    plan = Plan(last.inputs, waved=tuple(waves_in(last.structure, last.columns)))
+    return Fit(fitter, map, plan, rng, last, earlier.model if earlier else None)

@@ -237,7 +237,8 @@ class ScoreTests:
         dispersed and uneven, and would hide it.
         """
         before, task = self.fit.optimum, self.fit.optimum.task
-        outputs = [before.output + each * step / self.whitening.before for each in (0.5, 1, 1.5)]
+        step = self.whitening.unshrunk(step) / self.whitening.before
+        outputs = [before.output + each * step for each in (0.5, 1, 1.5)]
         output = min(outputs, key=lambda each: task.deviance(each, before.noise)[0])
         deviance, noise = task.deviance(output)
         residual = task.linearised(output, noise)[1]

@@ -37,6 +37,12 @@ class Review:
 
     def of_survivors(self, fit: QuickFit) -> tuple[QuickFit, Evidence]:
         """Settle a fit. Among several good sets, prefer one that no seed led to."""
+        import os
+
+        if os.environ.get("SCR") == "1":
+            return self.from_scratch()
+        if os.environ.get("SCR") == "2":
+            return self.settle(fit) if len(fit.inputs) < _CROWDED else self.from_scratch()
         settled = self.settle(fit) if len(fit.inputs) < _CROWDED else None
         if settled and not self._has_close_calls(*settled):
             return self._or_linear(settled)
@@ -83,7 +89,11 @@ class Review:
             refitted.optimum,
             self.fitter.inflation(refitted.optimum, refitted.layout),
         )
-        task = replace(self.problem.task(fit.inputs, rows), whitening=second.task.whitening)
+        task = replace(
+            self.problem.task(fit.inputs, rows),
+            whitening=second.task.whitening,
+            structure=second.task.structure,
+        )
         first, extra = optimise(task, fit.weights), len(task.x) - len(second.task.x)
         # An input's first weight is paid for in its price, and every other weight as Akaike would.
         weights = first.weights.flat.size - second.weights.flat.size - extra

@@ -1,0 +1,51 @@
+"""Give the model waves of an input whose response turns more often than any layer can follow."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from ocwprune.model.structure import Sized, Structure
+from ocwprune.sampling.optimiser import optimise
+from ocwprune.selection.curves import as_terms, waves_at
+from ocwprune.selection.problem import Problem
+from ocwprune.selection.quick_fit import QuickFit
+
+_FEWEST_VALUES = 60  # three to each turn of the finest wave
+
+
+def _fitted_waves(fit: QuickFit, column: str, x: np.ndarray) -> tuple[list[Sized], float]:
+    """Return a column's waves, sized by the residuals, and the p-value of what they explain."""
+    whitening, residual = fit.optimum.linearised
+    terms = as_terms("wave", waves_at(column, x, x))
+    white = whitening.apply(np.array([each.loads for each in terms]))
+    levels = np.linalg.lstsq(white.T, residual)[0]
+    gain, rest = np.sum((levels @ white) ** 2), residual.size - len(terms)
+    ratio = gain / len(terms) / ((residual @ residual - gain) / rest)
+    variance = float(np.mean(levels**2))
+    return [Sized(each, variance) for each in terms], float(special.fdtrc(len(terms), rest, ratio))
+
+
+def wanting_waves(problem: Problem, fit: QuickFit) -> tuple[str, ...]:
+    """Return the inputs whose residuals show waves, at the level that all candidates share."""
+    design, limit = problem.design, problem.settings.alpha / len(problem.design.candidates)
+    x = dict(zip(design.columns_of(fit.inputs), fit.optimum.task.x, strict=True))
+    return tuple(
+        name
+        for name in fit.inputs
+        if design.candidates[name].kind in ("value", "sum", "mean")
+        and np.unique(x[name]).size >= _FEWEST_VALUES
+        and _fitted_waves(fit, name, x[name])[1] < limit
+    )
+
+
+def with_waves(problem: Problem, fit: QuickFit, waved: Sequence[str]) -> QuickFit:
+    task = fit.optimum.task
+    x = dict(zip(problem.design.columns_of(fit.inputs), task.x, strict=True))
+    sized = [each for name in waved if name in x for each in _fitted_waves(fit, name, x[name])[0]]
+    if not sized:
+        return fit
+    waves = Structure.of(sized[::-1], fit.optimum.noise)
+    task = replace(task, structure=task.structure.joined(waves) if task.structure else waves)
+    return replace(fit, optimum=optimise(task, fit.weights), errors=fit.errors.with_terms(sized))
