@@ -5,7 +5,7 @@ the function ignores, so an HDI can test it.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -44,7 +44,9 @@ class Effects:
     terms: list[Term]
     scaled: np.ndarray  # (draws, terms), on the network's scale, which the tests use
     shapes: np.ndarray  # (draws, terms after the trends), in the user's units
-    one_node: bool  # whose other terms all follow from its trends, and so take no share from them
+    one_node: (
+        bool  # whose other terms all follow from its trends, and so are reported but not tested
+    )
 
     @cached_property
     def owners(self) -> np.ndarray:
@@ -60,10 +62,16 @@ class Effects:
         waved = [each.column for each in self.terms if each.kind not in SHARES]
         return found / (1 + np.isin(self.owners, waved))
 
-    def with_waves(self, column: int, levels: np.ndarray) -> Effects:
-        """Add (draws, waves) of a column's fine waves, which take half of its alpha."""
-        waves = [Term(column, "fine wave", str(k + 1)) for k in range(levels.shape[1])]
-        return replace(self, terms=self.terms + waves, scaled=np.hstack([self.scaled, levels]))
+    def to_test(self, waves: Mapping[int, np.ndarray]) -> Effects:
+        """Return the terms that decide. A column's fine `waves` take half of its alpha."""
+        count = self.trends.size if self.one_node else None
+        added = [
+            Term(column, "fine wave", str(k + 1))
+            for column, levels in waves.items()
+            for k in range(levels.shape[1])
+        ]
+        scaled = np.hstack([self.scaled[:, :count], *waves.values()])
+        return replace(self, terms=self.terms[:count] + added, scaled=scaled)
 
     @cached_property
     def trends(self) -> np.ndarray:
@@ -120,6 +128,7 @@ def measure_effects(
     x: np.ndarray,
     input_stretch: np.ndarray,
     output_stretch: np.ndarray,
+    precision: np.ndarray,
     switches: dict[int, Sequence[int]],
     shapes: bool = True,
     map_: Map = map,
@@ -127,16 +136,18 @@ def measure_effects(
     """Return every term of every column for each draw, and the draws of `ecw`.
 
     The stretches are the user's units per scaled unit, by row. `switches` maps each two-valued
-    column to the columns of its category: there a difference replaces the derivative.
+    column to the columns of its category: there a difference replaces the derivative. Tested terms
+    weigh rows by their `precision`: where a species is surely absent, slopes are the prior's.
     """
     counted = off_the_pile(x)
     counted[list(switches)] = True
     piled = np.flatnonzero(~counted.all(axis=1))
-    means = mean_slopes(draws, x, np.concatenate([np.ones((1, x.shape[1])), counted[piled]]), map_)
-    which, columns = np.zeros(len(x), int), np.arange(len(x))
-    which[piled] = 1 + np.arange(len(piled))
+    weightings = np.vstack([np.ones(x.shape[1]), precision, precision * counted[piled]])
+    means = mean_slopes(draws, x, weightings, map_)
+    which, columns = np.ones(len(x), int), np.arange(len(x))
+    which[piled] = 2 + np.arange(len(piled))
     ecw, counted = means[0], counted.astype(float)
-    trend = means[which, :, columns].T / counted.mean(axis=1)
+    trend = means[which, :, columns].T / weightings.mean(axis=1)[which]
     terms = [Term(column, "trend") for column in range(len(x))]
     if not (len(x) and (shapes or switches)):
         return Effects(terms, trend, trend[:, :0], draws.hidden == 1), ecw
@@ -150,7 +161,7 @@ def measure_effects(
     for column in range(len(x)):
         own, curves = _curves(column, x, risen, partners, shapes and column not in switches)
         kinds.append(own)
-        on_scale = _regression(curves, counted[column])
+        on_scale = _regression(curves, precision[few] * counted[column]) * precision[few]
         in_units = (
             _regression(curves, input_stretch[column] * counted[column]) * output_stretch[few]
         )

@@ -21,7 +21,7 @@ _TERMS = {
     "cluster": "an error shared by rows that repeat the same input values",
     "patch": "errors shared by neighbours in space",
     "drift": "a level that drifts with time",
-    "cycle": "a weekly or tidal cycle",
+    "cycle": "curves of time, such as a weekly cycle, that no candidate stands for",
     "wave": "waves in a response, too fine for the nodes",
 }
 
@@ -39,7 +39,7 @@ class ErrorModel:
     cluster_variance: float = 0.0  # and for one that rows with the same input values share
     patch_variance: float = 0.0  # and, summed over their sizes, for patches of the map
     drift_variance: float = 0.0  # and for stretches of time
-    cycle_variance: float = 0.0  # and for the curves of the week and the tide
+    cycle_variance: float = 0.0  # and for curves of time, such as the week
     wave_variance: float = 0.0  # and for an input's fine waves
     outlier_share: float = 0.0  # of rows that were given less weight
     is_cut_back: bool = False  # whether the filter is milder than the errors' persistence

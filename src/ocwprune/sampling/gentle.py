@@ -37,6 +37,12 @@ def gentle_optimum(task: Task, rng: np.random.Generator) -> Optimum:
     return best
 
 
+def with_room(layer: Optimum, x: np.ndarray) -> Optimum:
+    """Fit the layer to other inputs, at twice its output scale."""
+    scales = layer.task.scales and layer.task.scales._replace(output=2 * layer.task.scales.output)
+    return optimise(replace(layer.task, x=x, scales=scales), layer.weights, _CLIMB)
+
+
 def _held_back(fit: Optimum) -> float:
     """Return the most standard errors by which the prior shrinks an input's straight line.
 

@@ -14,8 +14,8 @@ from ocwprune.threads import Map
 STORED_DRAWS = 1000  # over all chains
 _MOST_DRAWS = 100_000  # that the paper's intervals rest on
 _WALK_WORK = 1e10  # multiplications, a second or two, past which a walk starts out shorter
-_GUIDED_WORK = 6e10
-_MOST_WORK = 3  # times that, past which no run is doubled again
+_GUIDED_WORK = 2e10
+_MOST_WORK = {_WALK_WORK: 3e10, _GUIDED_WORK: 2e11}  # past which no run is doubled again
 _MOST_DOUBLINGS = 5
 _FEWEST_TRAJECTORIES = 40
 
@@ -52,6 +52,8 @@ class Run:
         if iterations is not None:
             wanted = max(iterations // self._steps, _FEWEST_TRAJECTORIES)
         settling = wanted // 2 if warmup is None else warmup // self._steps
+        if warmup is None and iterations is None:
+            settling = max(settling, _FEWEST_TRAJECTORIES)
         count = min(wanted, stored)
         self._stored, self._thin = stored, -(-wanted // count)
         self._chains = Chains(
@@ -72,7 +74,7 @@ class Run:
 
     def extend(self) -> bool:
         """Double the chains' length, unless the user fixed it or the work would be too much."""
-        if not self._doublings or 2 * self.iterations * self._cost > _MOST_WORK * self._work:
+        if not self._doublings or 2 * self.iterations * self._cost > _MOST_WORK[self._work]:
             return False
         self._doublings, count = self._doublings - 1, self.draws.noise.shape[1]
         kept = slice(None)

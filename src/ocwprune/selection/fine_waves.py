@@ -13,6 +13,7 @@ from ocwprune.selection.problem import Problem
 from ocwprune.selection.quick_fit import QuickFit
 
 _FEWEST_VALUES = 60  # three to each turn of the finest wave
+_BEYOND_DOUBT = 1e-6  # this plain F test allows for no dependence that the error model has missed
 
 
 def _fitted_waves(fit: QuickFit, column: str, x: np.ndarray) -> tuple[list[Sized], float]:
@@ -28,15 +29,15 @@ def _fitted_waves(fit: QuickFit, column: str, x: np.ndarray) -> tuple[list[Sized
 
 
 def wanting_waves(problem: Problem, fit: QuickFit) -> tuple[str, ...]:
-    """Return the inputs whose residuals show waves, at the level that all candidates share."""
-    design, limit = problem.design, problem.settings.alpha / len(problem.design.candidates)
+    """Return the inputs along which the residuals run in waves."""
+    design = problem.design
     x = dict(zip(design.columns_of(fit.inputs), fit.optimum.task.x, strict=True))
     return tuple(
         name
         for name in fit.inputs
         if design.candidates[name].kind in ("value", "sum", "mean")
         and np.unique(x[name]).size >= _FEWEST_VALUES
-        and _fitted_waves(fit, name, x[name])[1] < limit
+        and _fitted_waves(fit, name, x[name])[1] < _BEYOND_DOUBT
     )
 
 

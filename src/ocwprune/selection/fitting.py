@@ -24,6 +24,7 @@ from ocwprune.threads import Map, for_fits
 
 _R_HAT, _ESS = 1.01, 400  # as Vehtari et al. (2021) advise
 _APART = 1.1  # an R-hat that shows chains in different optima, and not just short ones
+_ROUGH = 1.05  # one that is too high to end on
 _HOPELESS = 1.5  # and one that no affordable doubling mends
 _FEWEST_DRAWS = 80  # of a chain; fewer give such an R-hat by chance
 _MOST_WIDENINGS = 2  # each of which doubles the width of intervals
@@ -31,7 +32,7 @@ _ROWS_LEFT = 100  # that a widened likelihood must still be worth, or curves was
 
 
 class Fit:
-    """Builds the round's model and samples it. `extend` doubles the run.
+    """Builds the round's model and samples it. `improve` samples on.
 
     To fit an earlier round's network to other rows, pass that round as `like`. A `model` of it is
     then given these rows, which is quicker than building one.
@@ -87,9 +88,13 @@ class Fit:
         for outdated in ("response", "_measured", "_in_units", "tested"):
             self.__dict__.pop(outdated, None)
 
-    def extend(self) -> bool:
-        if not (self._run and self._run.extend()):
-            return False
+    def improve(self) -> bool:
+        """Double the run, or start it afresh if its chains are stuck. False if neither can help."""
+        r_hat = intervals.convergence(self.by_chain(self._in_units))[0].max()
+        if r_hat > _APART and self.noise.shape[1] >= _FEWEST_DRAWS and self._widen():
+            return True
+        if not (r_hat < _HOPELESS and self._run and self._run.extend()):
+            return r_hat > _ROUGH and self._widen()
         self._take(self._run)
         return True
 
@@ -116,7 +121,8 @@ class Fit:
         shapes = self.settings.method == "effects" and (
             draws.hidden > 1 or bool(self.plan.evidence)
         )
-        return measure_effects(draws, x, *stretches, switches, shapes, self.map)
+        precision = np.ones(x.shape[1]) if self.task.gaussian else self.quick.precision
+        return measure_effects(draws, x, *stretches, precision, switches, shapes, self.map)
 
     @property
     def effects(self) -> Effects:
@@ -124,11 +130,13 @@ class Fit:
 
     @cached_property
     def tested(self) -> Tested:
-        effects, (factor, freedom) = self.effects, self._design_effects()
-        if structure := self.task.structure:
-            levels = self.levels[:, self._stored].reshape(len(effects.scaled), -1)
-            for column, own in waves_in(structure, self.columns).items():
-                effects = effects.with_waves(self.columns.index(column), levels[:, own])
+        levels, (factor, freedom) = self.levels[:, self._stored], self._design_effects()
+        effects = self.effects.to_test(
+            {
+                self.columns.index(column): levels[..., own].reshape(-1, own.size)
+                for column, own in waves_in(self.task.structure, self.columns).items()
+            }
+        )
         labels = term_labels(self.problem.design, self.plan.inputs, effects, freedom)
         return Tested(
             self.by_chain(intervals.widened(effects.scaled, factor[effects.owners])), labels
@@ -170,10 +178,7 @@ class Fit:
         """Sample on until the chains agree on the effects; raw weights swap labels and signs."""
         while self.columns:
             r_hat, ess = intervals.convergence(self.by_chain(self._in_units))
-            if r_hat.max() <= _R_HAT and ess.min() >= _ESS:
-                break
-            is_stuck = r_hat.max() > _APART and self.noise.shape[1] >= _FEWEST_DRAWS
-            if not ((is_stuck and self._widen()) or (r_hat.max() < _HOPELESS and self.extend())):
+            if (r_hat.max() <= _R_HAT and ess.min() >= _ESS) or not self.improve():
                 break
 
     def _widen(self) -> bool:

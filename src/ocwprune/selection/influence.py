@@ -1,6 +1,7 @@
 """Each whitened row's pull on an estimate, and the design effects that follow from it."""
 
 import numpy as np
+from scipy.signal import lfilter
 
 from ocwprune.model.linear import orthonormal
 from ocwprune.selection.design_effect import DesignEffect
@@ -9,6 +10,7 @@ from ocwprune.selection.quick_fit import QuickFit
 from ocwprune.selection.response import Response
 
 _DRAWS = 250  # about as many as are independent
+_CORRECTIONS = 5  # of the persistence, on which its own bias depends
 
 
 def on_trends(quick: QuickFit) -> np.ndarray:
@@ -52,4 +54,23 @@ def design_effects(
             for pull, lag in zip(pulls, is_lag, strict=True)
         ]
     )
+    if any(is_lag) and quick.optimum.task.gaussian:
+        factor *= 1 + (pulls @ _feedback(quick, is_lag, problem.overlap + 1)) ** 2
     return factor, freedom
+
+
+def _feedback(quick: QuickFit, is_lag: list[bool], step: int) -> np.ndarray:
+    """Return the pull on the target's persistence, as long as its bias in standard errors.
+
+    Errors return as later inputs, so each slow input lowers the fitted persistence (Kiviet, 1995).
+    Near a random walk that comes to two standard errors, and slow inputs take up the slack.
+    """
+    task, whitening = quick.optimum.task, quick.optimum.linearised[0]
+    lines = whitening.apply(np.vstack([task.x, np.ones(task.y.size)]))
+    pulls = np.linalg.pinv(lines.T, 1e-6)
+    pull = pulls[:-1][is_lag].sum(axis=0) / task.y.std()
+    found, delay, bias = pull @ whitening.apply(task.y), np.arange(step + 1) == step, 0.0
+    for _ in range(_CORRECTIONS):
+        persistence = np.clip(found + bias * (pull @ pull), 0, 1)
+        bias = np.sum(pulls * lfilter(delay * 1.0, delay[::-1] - persistence * delay, lines))
+    return bias * pull

@@ -12,7 +12,7 @@ _BATCHES = 30  # stretches of the record: nearly independent, and enough for a v
 _FEWEST_BATCHES = 5
 # A filter of this coefficient weighs step-to-step changes 25 times as much as levels. One of 0.97,
 # as on a daily river, weighs them 4,000 times as much.
-_MILD_FILTER = 2 / 3
+MILD_FILTER = 2 / 3
 
 
 def _score_variance(fit: Optimum, jacobian: np.ndarray, batches: int) -> np.ndarray:
@@ -57,15 +57,14 @@ def with_levels(fitter: QuickFitter, fit: QuickFit) -> QuickFit:
 
     With the right inputs both fits agree, and the full filter is the more precise (Hausman, 1978).
     Where inputs only stand in for a catchment's storage, it fits the changes and gives up levels.
-    The review must keep the full filter: under the mild one, slow noise passes its tests.
     """
     persistence = fit.errors.persistence
     # A batch lasts twice as long as the errors do.
     lasting = fit.rows.size * (1 - persistence) / (1 + persistence) / 2
     batches = int(np.clip(lasting, _FEWEST_BATCHES, _BATCHES))
-    if persistence <= _MILD_FILTER or not fit.inputs:
+    if persistence <= MILD_FILTER or not fit.inputs:
         return fit
-    fitter = QuickFitter(fitter.problem, _MILD_FILTER)
+    fitter = QuickFitter(fitter.problem, MILD_FILTER)
     mild = fitter.fit(fit.inputs, fit.weights, rows=fit.rows, most_nodes=None)
     before = evaluate(mild.optimum.task, fit.weights)
     _, precision, stretch = before.curvature()

@@ -29,6 +29,11 @@ class QuickFit:
     def weights(self) -> Weights:
         return self.optimum.weights
 
+    @property
+    def precision(self) -> np.ndarray:
+        """Each row's own, on the output's scale."""
+        return self.optimum.linearised[0].before ** 2
+
     @cached_property
     def jacobian(self) -> np.ndarray:
         return self.optimum.jacobian()

@@ -32,6 +32,7 @@ class Plan:
     inputs: tuple[str, ...]
     starts: tuple[Weights, ...] = ()  # for the whole record, then for each held-out block
     evidence: Evidence | None = None  # from the screen that proposed these inputs
+    unproposed: tuple[str, ...] = ()  # inputs that the screen does not vouch for
     waved: tuple[str, ...] = ()  # inputs whose fine waves are terms of the model
 
 

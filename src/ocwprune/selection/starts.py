@@ -7,10 +7,11 @@ import numpy as np
 from ocwprune.model.errors import ErrorModel
 from ocwprune.model.weights import Scales
 from ocwprune.sampling import sizing
-from ocwprune.sampling.gentle import dispersed_start, gentle_optimum, one_node_scales
+from ocwprune.sampling.gentle import dispersed_start, gentle_optimum, one_node_scales, with_room
 from ocwprune.sampling.optimiser import Optimum, evaluate
 from ocwprune.selection.fine_waves import with_waves
 from ocwprune.selection.misfit import widened, with_levels
+from ocwprune.selection.problem import Problem
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
 from ocwprune.selection.rounds import Plan, Round
 from ocwprune.threads import Map
@@ -38,7 +39,7 @@ def starts_for(
         return _at_rival_optima(quick, rngs, map_)
     if plan.evidence or like:
         quick = with_waves(problem, with_levels(fitter, quick), plan.waved)
-    return quick, _apart(quick, rngs, map_, like, problem.is_series, bool(settings.hidden))
+    return quick, _apart(problem, quick, plan, rngs, map_, like)
 
 
 def _at_rival_optima(quick: QuickFit, rngs: list[np.random.Generator], map_: Map) -> Starts:
@@ -49,12 +50,12 @@ def _at_rival_optima(quick: QuickFit, rngs: list[np.random.Generator], map_: Map
 
 
 def _apart(
+    problem: Problem,
     quick: QuickFit,
+    plan: Plan,
     rngs: list[np.random.Generator],
     map_: Map,
     like: Round | None,
-    is_series: bool,
-    is_fixed: bool,
 ) -> list[Optimum]:
     """One node where that is enough, and otherwise a gentle layer. No start copies another."""
     task, hidden = quick.optimum.task, like.hidden if like else quick.weights.hidden
@@ -63,10 +64,15 @@ def _apart(
         return list(map_(lambda r: sizing.random_optimum(task, hidden, r), rngs))
     if like:
         layer = dispersed_start(replace(task, scales=like.scales), hidden, rngs[0])
-    elif is_fixed:
+    elif problem.settings.hidden:
         scales = task.scales or Scales(np.ones(len(task.x)), 1.0)
         layer = replace(quick.optimum, task=replace(task, scales=scales))
     else:
-        layer = gentle_optimum(task, rngs[0])
-    task = widened(layer) if is_series else layer.task
+        # A layer too gentle to do without a mere stand-in would make it look needed.
+        columns = problem.design.columns_of
+        proposed = ~np.isin(columns(plan.inputs), columns(plan.unproposed))
+        layer = gentle_optimum(replace(task, x=task.x * proposed[:, None]), rngs[0])
+        if not proposed.all():
+            layer = with_room(layer, task.x)
+    task = widened(layer) if problem.is_series else layer.task
     return list(map_(lambda r: dispersed_start(task, layer.weights.hidden, r), rngs))

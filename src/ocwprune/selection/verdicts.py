@@ -27,22 +27,24 @@ class Verdicts:
     def holding_zero(self) -> list[Unit]:
         return [unit for unit, alpha in self._alphas.items() if self.p_value(unit) > alpha]
 
-    def to_prune(self) -> list[Unit]:
+    def to_prune(self) -> dict[Unit, float]:
         """Drop the weakest unit, condition the others' trends on that, and repeat.
 
-        Two collinear inputs can each hold 0 although one of them is needed.
+        Two collinear inputs can each hold 0 although one of them is needed. Each dropped unit
+        comes with the p-value that it had then.
         """
         trends = np.flatnonzero(np.strings.endswith(self._labels["term"].astype(str), ": trend"))
         scores = self._draws[:, trends] - self._draws[:, trends].mean(axis=0)
         scores /= np.linalg.norm(scores, axis=0) + 1e-300
         mean, covariance = self._distances[trends], scores.T @ scores
-        left, dropped, distances = list(self._alphas), [], self._distances.copy()
+        left, dropped, distances = list(self._alphas), {}, self._distances.copy()
         while left:
             doubts = [self.p_value(unit, distances) / self._alphas[unit] for unit in left]
             if max(doubts) <= 1:
                 break
-            dropped.append(left.pop(int(np.argmax(doubts))))
-            for column in np.flatnonzero(np.isin(self._labels["term_input"][trends], dropped[-1])):
+            weakest = left.pop(int(np.argmax(doubts)))
+            dropped[weakest] = self.p_value(weakest, distances)
+            for column in np.flatnonzero(np.isin(self._labels["term_input"][trends], weakest)):
                 slope = covariance[column] / (covariance[column, column] + 1e-9)
                 mean = mean - slope * mean[column]
                 covariance = covariance - np.outer(slope, covariance[column])

@@ -94,6 +94,7 @@ def _describe_round(each: Round) -> dict[str, Any]:
             "inputs": plan.inputs,
             "starts": [start.flat.tolist() for start in plan.starts],
             "evidence": plan.evidence and asdict(plan.evidence),
+            "unproposed": plan.unproposed,
             "waved": plan.waved,
         }
     plain = {

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ocwprune.compiled import compiled
-from ocwprune.selection.review.shapes import THRESHOLDS, OwnCurves
+from ocwprune.selection.screen.shapes import THRESHOLDS, OwnCurves
 
 _MOST_PRODUCTS = 60  # of a unit's columns with the partners; a large group goes without
 

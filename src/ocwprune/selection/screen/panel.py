@@ -4,11 +4,10 @@ from functools import cache, partial
 
 from ocwprune.selection.problem import Unit
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
-from ocwprune.selection.review.score import Guards, ScoreTests
-from ocwprune.selection.review.shapes import Shapes
+from ocwprune.selection.screen.score import Guards, ScoreTests
+from ocwprune.selection.screen.shapes import Shapes
 
 MARGIN = 5.0  # a p-value within this factor of alpha is borderline
-CLEAR = MARGIN**3  # and one this far below it is beyond doubt
 
 
 class Panel:
@@ -28,12 +27,7 @@ class Panel:
 
     def guards(self, unit: Unit) -> Guards:
         """A site's traits may explain why slopes differ by site; nothing else may claim to."""
-        shapes, problem = self.shapes(unit), self.problem
-        # The error model of a measured target already has a level for each site.
-        labels_sites = problem.places.is_informative and problem.architecture.family != "gaussian"
-        return Guards(
-            unit not in self.clocks, not shapes.is_site_trait, labels_sites and shapes.is_target_lag
-        )
+        return Guards(unit not in self.clocks, not self.shapes(unit).is_site_trait)
 
     def tests(self, fit: QuickFit, guards: Guards) -> ScoreTests:
         return ScoreTests(self.fitter, self.shapes, fit, guards)

@@ -9,8 +9,8 @@ from ocwprune.model import basis
 from ocwprune.model.linear import orthonormal
 from ocwprune.selection.problem import Unit
 from ocwprune.selection.quick_fit import QuickFit
-from ocwprune.selection.review.battery import Families
-from ocwprune.selection.review.panel import MARGIN, Panel
+from ocwprune.selection.screen.battery import Families
+from ocwprune.selection.screen.panel import MARGIN, Panel
 from ocwprune.threads import Map
 
 _RIVALS = 2

@@ -8,8 +8,8 @@ import numpy as np
 from ocwprune.model import basis
 from ocwprune.model.whitening import whiten_transposed
 from ocwprune.selection.problem import Unit
-from ocwprune.selection.review.battery import Families
-from ocwprune.selection.review.score import ScoreTests
+from ocwprune.selection.screen.battery import Families
+from ocwprune.selection.screen.score import ScoreTests
 
 _DIFFERENCE_SHARE, _TRIPLE_SHARE = 0.007, 0.003  # of alpha; the products have their own below
 _TRIPLE_WORK = 2e8

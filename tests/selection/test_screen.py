@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import ocwprune as op
-from ocwprune.selection.review.battery import PartnerCurves, battery
-from ocwprune.selection.review.shapes import OwnCurves
+from ocwprune.selection.screen.battery import PartnerCurves, battery
+from ocwprune.selection.screen.shapes import OwnCurves
 
 
 def assert_finds(truth, x, y):

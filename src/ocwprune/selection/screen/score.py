@@ -17,8 +17,8 @@ from ocwprune.model.linear import orthonormal
 from ocwprune.selection.design_effect import DesignEffect
 from ocwprune.selection.problem import Unit
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
-from ocwprune.selection.review.battery import Families, PartnerCurves, battery
-from ocwprune.selection.review.shapes import Shapes
+from ocwprune.selection.screen.battery import Families, PartnerCurves, battery
+from ocwprune.selection.screen.shapes import Shapes
 
 _PARTNERS = 6
 _MOST_CONTROLS = 120
@@ -34,7 +34,6 @@ class Guards(NamedTuple):
 
     calendar: bool = True
     site_slopes: bool = True
-    site_past: bool = False  # for the target's lags, which also tell what level their site has
 
 
 class ScoreTests:
@@ -69,8 +68,6 @@ class ScoreTests:
         room = min(fit.rows.size // 10, _MOST_CONTROLS) // sites.count if guards.site_slopes else 0
         controls += [sites.spread_out(each) for each in slopes[:room]]
         self._random_slopes = slopes[room:]
-        if guards.site_past:
-            controls.append(self._site_past())
         if guards.calendar:
             controls.append(fitter.calendar.curves.take(fit.rows, axis=1))
         whitened = self.whitening.apply_in_place(np.concatenate(controls))
@@ -113,14 +110,6 @@ class ScoreTests:
         parts.append((few[:, None] * few**2).reshape(-1, rows.size))
         parts += [each[degree] for degree in range(2, 6) for each in bends]
         return np.concatenate(parts)[:room]
-
-    def _site_past(self) -> np.ndarray:
-        """Return the mean of each site's earlier targets, shrunk a little and shrunk much."""
-        y, places = self.problem.y - self.problem.y.mean(), self.problem.places.labels
-        first = np.searchsorted(places, places)
-        before = np.cumsum(y) - y
-        total, count = before - before[first], np.arange(y.size) - first
-        return np.array([total / (count + 1), total / (count + 10)]).take(self.fit.rows, axis=1)
 
     def _within_sites(self) -> list[np.ndarray]:
         """Return the strongest kept inputs that vary within sites, less each site's mean."""
