@@ -94,3 +94,13 @@ def test_a_file_of_format_1_still_opens_whole(tmp_path):
     forecast = result.predict(table)
     np.testing.assert_allclose(forecast, table[forecast.columns], rtol=1e-6)
     assert "rain[t-1]" in result.report(tmp_path / "run.html").read_text()
+
+
+def test_a_file_of_format_2_without_levels_still_opens_whole(tmp_path):
+    """Commit 1fb6a08 wrote these counts at sites, and their predictions. Never remake them."""
+    result, table = op.load(HERE / "format_2.nc"), op.read_table(HERE / "format_2.csv")
+    assert result.selected == ["a"] and "tested" in result.idata.posterior
+    assert result.summary().effect["a"] == pytest.approx(1.66, abs=0.01)
+    # The sites' levels are not in the file, but fitted on loading.
+    np.testing.assert_allclose(result.predict(table)["mean"], table["mean"], rtol=0.05)
+    assert "negative binomial" in result.report(tmp_path / "run.html").read_text()

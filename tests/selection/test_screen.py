@@ -1,4 +1,4 @@
-"""The review's score tests, and its short cuts for crowded and for wide tables."""
+"""The screen's score tests, and its short cuts for crowded and for wide tables."""
 
 import numpy as np
 import pandas as pd

@@ -13,7 +13,7 @@ from ocwprune.selection.verdicts import Verdicts
 UNITS = [("a",), ("b",)]
 
 
-def made_up(means, correlation=0.0):
+def made_up(means, correlation=0.0, alphas=(0.025, 0.025)):
     """Draws of unit spread for the trends of a and b, and for the curvature of b."""
     covariance = np.array([[1, correlation, 0], [correlation, 1, 0], [0, 0, 1]])
     labels = {
@@ -23,7 +23,7 @@ def made_up(means, correlation=0.0):
         "term_freedom": np.full(3, np.inf),
     }
     draws = np.random.default_rng(1).multivariate_normal(means, covariance, (4, 1000))
-    return Verdicts(rounds.Tested(draws, labels), count=2)
+    return Verdicts(rounds.Tested(draws, labels), dict(zip(UNITS, alphas, strict=True)))
 
 
 @pytest.mark.parametrize(
@@ -31,13 +31,17 @@ def made_up(means, correlation=0.0):
     [([5, 5, 0], ""), ([5, 1, 0], "b"), ([-1, -5, 0], "a"), ([1, 0, 5], "a"), ([1, 0, 2], "ab")],
 )
 def test_an_input_goes_when_all_its_hdis_hold_zero(means, pruned):
-    assert sorted(made_up(means).to_prune(UNITS, 0.05)) == [(name,) for name in pruned]
+    assert sorted(made_up(means).to_prune()) == [(name,) for name in pruned]
 
 
 def test_two_inputs_that_cover_for_each_other_do_not_leave_together():
     verdicts = made_up([1.5, 1.0, 0], correlation=-0.98)
-    assert verdicts.holding_zero(UNITS, 0.05) == UNITS
-    assert verdicts.to_prune(UNITS, 0.05) == [("b",)]
+    assert verdicts.holding_zero() == UNITS
+    assert list(verdicts.to_prune()) == [("b",)]
+
+
+def test_each_input_is_held_to_its_own_alpha():
+    assert list(made_up([3, 3, 0], alphas=(0.05, 1e-4)).to_prune()) == [("b",)]
 
 
 @pytest.fixture(scope="module")
@@ -53,11 +57,15 @@ def test_the_summary_gives_arvizs_hdis_of_idata(curved):
         np.testing.assert_allclose(bounds, kept[[f"{name}_lower", f"{name}_upper"]])
 
 
-def test_each_kept_input_has_a_tested_term_far_from_zero(curved):
-    tested = curved.idata.posterior["tested"]
-    bounds = az.hdi(tested, prob=0.99)
+@pytest.mark.parametrize("problem", ["product", "three_way", "checkerboard", "ripple", "proxies"])
+def test_every_verdict_follows_from_a_rounds_hdis(problem):
+    case = problems.make(problem, 500)
+    result = op.select(case.table, "y", seed=1, progress=False, iterations=2500, **case.options)
+    bounds = az.hdi(result.idata.posterior["tested"], prob=0.99)
     clear = (bounds.prod("ci_bound") > 0).to_numpy()
-    assert set(curved.idata.constant_data["term_input"].to_numpy()[clear]) == set(curved.selected)
+    assert set(result.idata.constant_data["term_input"].to_numpy()[clear]) == set(result.selected)
+    assert case.truth <= set(result.selected)
+    assert result.summary()["why"].str.contains("HDI|redundant").all()
 
 
 def test_a_gentle_layer_is_the_model_and_survives_saving(curved, tmp_path):

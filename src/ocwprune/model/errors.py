@@ -110,7 +110,17 @@ def detect_errors(
         partials = _partial_autocorrelations(local * before, rows, smooth_terms) if serial else ()
         if most_persistence < 1 and partials:
             errors = replace(errors, is_cut_back=partials[0] > most_persistence)
-            partials = tuple(min(each, most_persistence) for each in partials[:1])
+            import os
+
+            if nug := float(os.environ.get("NUG", 0)):
+                from scipy.linalg import solve_toeplitz
+
+                acf = np.r_[1, (1 - nug) * partials[0] ** np.arange(1, 17)]
+                partials = tuple(
+                    float(solve_toeplitz(acf[:k], acf[1 : k + 1])[-1]) for k in range(1, 13)
+                )
+            else:
+                partials = tuple(min(each, most_persistence) for each in partials[:1])
         filters = _filters(partials)
         short = np.flatnonzero(rows.predecessors < len(partials))
         restarts = np.column_stack([short, rows.predecessors[short]])

@@ -62,10 +62,9 @@ class Grouping:
         return np.bincount(self.labels, values)
 
     def centred(self, values: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
-        """Return the values less each group's own level."""
-        loads = self.loads
-        levels = self.sums(weights * loads * values) / (self.sums(weights * loads**2) + 1e-300)
-        return values - loads * levels[self.labels]
+        """Return the values less each group's weighted mean."""
+        weights = np.broadcast_to(weights, values.shape)
+        return values - (self.sums(weights * values) / self.sums(weights))[self.labels]
 
     def spread_out(self, values: np.ndarray) -> np.ndarray:
         """Return (groups, rows), with each group's values among zeros."""

@@ -18,12 +18,18 @@ from ocwprune.model.whitening import Whitening
 _CHANCE = {"site": 1.0, "region": 1.0, "drift": 0.005}
 _USUAL_CHANCE = 0.025
 _NEWTON_STEPS = 30
-_SIZINGS = 4  # turns between levels and variances; the weights of rows hardly move after that
+_SIZINGS = 4  # steps towards a variance, which hardly moves after that
 
 
 class Sized(NamedTuple):
     term: Grouping
     variance: float  # of its levels, where a whitened error has 1
+
+
+class Along(NamedTuple):
+    variance: float  # of the curves' coefficients
+    within: float  # of what they leave
+    p_value: float
 
 
 @dataclass(frozen=True)
@@ -101,17 +107,28 @@ class Structure:
         return whitening
 
 
-def _information(whitening: Whitening, term: Grouping) -> float:
-    """Return it summed over levels, from a contrast: a crossed term has shrunk the constant."""
+def _information(whitening: Whitening, term: Grouping) -> np.ndarray:
+    """Return each level's. A contrast gives their sum, as a crossed term shrinks the constant."""
+    white = whitening.apply(term.loads)
     contrast = whitening.apply(term.loads * (1 - 2 * (term.labels % 2)))
-    return float(contrast @ contrast)
+    return term.sums(white**2) * (contrast @ contrast) / (white @ white)
 
 
 def _shrunk(whitening: Whitening, term: Grouping, variance: float) -> Whitening:
-    white = whitening.apply(term.loads)
-    shares = term.sums(white**2) / (white @ white)
-    shrinkage = 1 - 1 / np.sqrt(1 + variance * _information(whitening, term) * shares)
-    return whitening.shrinking(term.labels, term.unit_lengths(white), shrinkage)
+    shrinkage = 1 - 1 / np.sqrt(1 + variance * _information(whitening, term))
+    direction = term.unit_lengths(whitening.apply(term.loads))
+    return whitening.shrinking(term.labels, direction, shrinkage)
+
+
+def _likeliest(scores: np.ndarray, information: np.ndarray) -> float:
+    """Return the levels' variance, by Fisher's scoring. Each score has 1 + that * information."""
+    variance, roots = (np.mean(scores**2) - 1) / information.mean(), np.sqrt(information)
+    for _ in range(_SIZINGS):
+        trust = 1 / (1 + variance * information)
+        centre = (trust * roots) @ scores / (trust @ information)
+        weights, squares = information * trust**2, (scores - centre * roots) ** 2
+        variance = max(weights @ (squares - 1) / (weights @ information), variance / 2)
+    return float(variance)
 
 
 def size_terms(
@@ -132,23 +149,38 @@ def size_terms(
         freedom, rest = max(term.count - outer, 1), residual.size - term.count
         scatter = between @ between / freedom
         # The floor is for rows that are exact copies.
-        ratio = scatter / ((white @ white - between @ between) / rest + 1e-5 * scatter + 1e-12)
+        within = (white @ white - between @ between) / rest + 1e-5 * scatter + 1e-12
         chance = _CHANCE.get(term.kind, _USUAL_CHANCE)
-        if ratio > 1 and special.fdtrc(freedom, rest, ratio) < chance:
-            variance = float((ratio - 1) * term.count / _information(whitening, term))
+        if scatter > within and special.fdtrc(freedom, rest, scatter / within) < chance:
+            scores = between * np.sqrt(term.count / freedom / within)
+            variance = _likeliest(scores, _information(whitening, term))
             sized.append(Sized(term, variance))
             whitening = _shrunk(whitening, term, variance)
     return sized, whitening
 
 
+def along(curves: Sequence[Grouping], whitening: Whitening, white: np.ndarray) -> Along:
+    """Regress a whitened series on the curves."""
+    shapes = whitening.apply(np.array([each.loads for each in curves]))
+    levels = np.linalg.lstsq(shapes @ shapes.T, shapes @ white, rcond=1e-6)[0]
+    gain, rest = np.sum((levels @ shapes) ** 2), max(white.size - len(curves), 1)
+    within = max(white @ white - gain, 1e-12) / rest
+    p_value = special.fdtrc(len(curves), rest, gain / len(curves) / within)
+    return Along(float(np.mean(levels**2)), within, float(p_value))
+
+
 def size_curves(
     curves: Sequence[Grouping], whitening: Whitening, residual: np.ndarray, output: np.ndarray
 ) -> tuple[list[Sized], Whitening]:
-    """Size them by all of the target that follows them, so that no input takes their part."""
-    others = output
+    """Give them one variance: enough for the target's part too, so that no input takes that."""
+    series = (residual, residual + output) if curves else ()
+    fits = [along(curves, whitening, whitening.apply(each - each.mean())) for each in series]
+    if all(each.p_value > _USUAL_CHANCE for each in fits):
+        return [], whitening
+    variance = max(each.variance for each in fits) / fits[0].within
     for each in curves:
-        others = each.centred(others - others.mean())
-    return size_terms(curves, whitening, residual + output - output.mean() - others)
+        whitening = _shrunk(whitening, each, variance)
+    return [Sized(each, variance) for each in curves], whitening
 
 
 def fit_structure(

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
-from ocwprune.model.structure import Sized, Structure
+from ocwprune.model.structure import Sized, Structure, along
 from ocwprune.sampling.optimiser import optimise
 from ocwprune.selection.curves import as_terms, waves_at
 from ocwprune.selection.problem import Problem
@@ -18,14 +17,9 @@ _BEYOND_DOUBT = 1e-6  # this plain F test allows for no dependence that the erro
 
 def _fitted_waves(fit: QuickFit, column: str, x: np.ndarray) -> tuple[list[Sized], float]:
     """Return a column's waves, sized by the residuals, and the p-value of what they explain."""
-    whitening, residual = fit.optimum.linearised
     terms = as_terms("wave", waves_at(column, x, x))
-    white = whitening.apply(np.array([each.loads for each in terms]))
-    levels = np.linalg.lstsq(white.T, residual)[0]
-    gain, rest = np.sum((levels @ white) ** 2), residual.size - len(terms)
-    ratio = gain / len(terms) / ((residual @ residual - gain) / rest)
-    variance = float(np.mean(levels**2))
-    return [Sized(each, variance) for each in terms], float(special.fdtrc(len(terms), rest, ratio))
+    found = along(terms, *fit.optimum.linearised)
+    return [Sized(each, found.variance) for each in terms], found.p_value
 
 
 def wanting_waves(problem: Problem, fit: QuickFit) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from ocwprune.selection.misfit import MILD_FILTER, with_levels
 from ocwprune.selection.problem import Problem, Unit
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
 from ocwprune.selection.rounds import Decision, Evidence, Plan, Round
-from ocwprune.selection.screen.panel import MARGIN
+from ocwprune.selection.screen.panel import CLEAR, MARGIN
 from ocwprune.selection.screen.search import Screen
 from ocwprune.selection.screen.spread import spread_only
 from ocwprune.selection.verdicts import Verdicts
@@ -23,7 +23,9 @@ from ocwprune.threads import Map
 _FIRST_COLUMNS = 64  # a random walk slows with the square of the weights
 _CROWDED = 10  # survivors, from which on the screen is quicker to start from none
 _LOOKS = 2  # doublings for a close call, which halve its Monte Carlo error
-_UNPROPOSED = 0.1  # the share of alpha that is left for inputs that the screen did not propose
+# The share of alpha for inputs that the screen did not propose. Where errors last, it can miss
+# what sets the levels. Elsewhere it seldom errs, and a layer's misfit is the likelier cause.
+_UNPROPOSED, _UNPROPOSED_IF_ERRORS_LAST = 0.001, 0.1
 
 
 class EffectsRule(Rule):
@@ -100,8 +102,9 @@ class EffectsRule(Rule):
         dependent = problem.target_lags or problem.groupings or lasting
         shared = self.alpha / self.screen.count
         proposed = shared if dependent and fit.draws.hidden <= 1 else self.alpha
+        unproposed = shared * (_UNPROPOSED_IF_ERRORS_LAST if lasting else _UNPROPOSED)
         return {
-            unit: _UNPROPOSED * shared if unit[0] in fit.plan.unproposed else proposed
+            unit: unproposed if unit[0] in fit.plan.unproposed else proposed
             for unit in problem.units_in(fit.plan.inputs)
         }
 
@@ -109,6 +112,8 @@ class EffectsRule(Rule):
         """Plan a richer model, if the screen saw in an input what this one cannot follow."""
         plan = fit.plan
         unseen = Verdicts(fit.tested, dict.fromkeys(pruned, self.alpha)).holding_zero()
+        p_values = plan.evidence.p_values if plan.evidence else {}
+        unseen += [unit for unit in pruned if p_values[unit[0]] < self.alpha / CLEAR]
         if unseen and not plan.waved:
             waved = wanting_waves(self.problem, self._planned(plan))
             if not set(waved).isdisjoint(sum(unseen, ())):

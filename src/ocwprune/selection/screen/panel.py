@@ -8,6 +8,7 @@ from ocwprune.selection.screen.score import Guards, ScoreTests
 from ocwprune.selection.screen.shapes import Shapes
 
 MARGIN = 5.0  # a p-value within this factor of alpha is borderline
+CLEAR = MARGIN**3  # and one this far below it is beyond doubt
 
 
 class Panel:

@@ -7,11 +7,11 @@ from ocwprune.data.limits import MIN_ROWS
 from ocwprune.sampling.optimiser import optimise
 from ocwprune.selection.problem import Unit
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
+from ocwprune.selection.rounds import Evidence
 from ocwprune.selection.screen.challenge import Challenge, Challenger
-from ocwprune.selection.screen.panel import MARGIN, Panel
+from ocwprune.selection.screen.panel import CLEAR, Panel
 from ocwprune.selection.screen.score import Guards, ScoreTests
 from ocwprune.selection.screen.teams import best_team
-from ocwprune.selection.rounds import Evidence
 from ocwprune.threads import Map
 
 _WIDE = 50  # pruned units, past which testing them all for each admission is most of the work
@@ -35,7 +35,7 @@ class Screen:
             pruned = [unit for unit in self.problem.free_units if unit[0] not in fit.inputs]
             # A clear case among the likeliest spares testing all the rest.
             likeliest = self._tested(_shortlist(tests, pruned, outside), fit, tests)
-            inputs = _first_new(self._admissions(fit, likeliest, self.alpha / MARGIN**3), seen)
+            inputs = _first_new(self._admissions(fit, likeliest, self.alpha / CLEAR), seen)
             if inputs is None:
                 rest = self._tested([unit for unit in pruned if unit not in likeliest], fit, tests)
                 outside = dict(sorted((likeliest | rest).items(), key=lambda each: each[1]))
