@@ -20,7 +20,7 @@ def structure(rng):
     plot = np.sort(rng.integers(0, 12, 90))
     curve = Grouping("cycle", 0 * plot, np.sin(np.arange(90)), np.array(["week 1"]))
     terms = Grouping.by("cluster", plot), Grouping.by("patch", plot // 4), curve
-    return Structure.of(list(map(Sized, terms, (0.5, 2.0, 0.3))), 0.4)
+    return Structure.of(list(map(Sized, terms, (0.5, 2.0, 0.3), strict=True)), 0.4)
 
 
 def test_integrating_nested_levels_out_is_exact(rng, structure):

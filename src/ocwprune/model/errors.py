@@ -3,14 +3,22 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
+from scipy.linalg import solve_toeplitz
 
 from ocwprune.model.rows import Rows
 from ocwprune.model.structure import Sized, size_terms
 from ocwprune.model.whitening import Whitening
 
+type Cap = Literal["", "short", "lasting"]  # how a capped correlation goes on to fade
+
 _MOST_ORDER = 24  # two years of months, or a day of hours
+# An AR(1) filter of this coefficient weighs step-to-step changes 25 times as much as levels. One of
+# 0.97, as on a daily river, weighs them 4,000 times as much.
+CAP = 2 / 3
+_CAPPED_ORDER = 12  # later lags would weigh 3% at most, at a persistence of 0.99
 _ROWS_PER_BIN = 50
 _SPREAD_LIMIT = 4.0  # no row's spread is further than this factor from the average
 _HUBER = 2.5  # standard deviations beyond which a residual pulls no harder
@@ -71,7 +79,7 @@ class ErrorModel:
     def describe(self) -> list[str]:
         found = []
         if self.is_cut_back:
-            found.append(f"an AR(1) filter, cut back to {self.persistence:.2f} to fit the levels")
+            found.append(f"errors whose correlation is capped at {CAP:.2f}, to fit the levels")
         elif partials := self.partial_autocorrelations:
             found.append(f"AR({len(partials)}) errors, lag-1 correlation {partials[0]:.2f}")
         if self.fades_with:
@@ -91,15 +99,15 @@ def detect_errors(
     rows: Rows,
     *,
     serial: bool,
-    most_persistence: float = 1.0,
+    cap: Cap = "",
     smooth_terms: int = 1,
     floods: bool = False,
 ) -> tuple[ErrorModel, Whitening]:
     """Find the error model that the residuals call for, and the map that undoes it.
 
-    `serial` allows autocorrelation, by a filter of at most `most_persistence`. `smooth_terms`
-    counts the slow terms already fitted, each of which hides a little of it. `floods` spares high
-    residuals at high levels from down-weighting.
+    `serial` allows autocorrelation, which a `cap` limits. `smooth_terms` counts the slow terms
+    already fitted, each of which hides a little of it. `floods` spares high residuals at high
+    levels from down-weighting.
     """
     local = rows.sites.centred(residual) if rows.sites.count < residual.size / 2 else residual
     ones = np.ones(residual.size)
@@ -108,19 +116,8 @@ def detect_errors(
         if rows.points is not None or (serial and not rows.is_even):
             return _fading(errors, Whitening.scaling(before), local * before, rows)
         partials = _partial_autocorrelations(local * before, rows, smooth_terms) if serial else ()
-        if most_persistence < 1 and partials:
-            errors = replace(errors, is_cut_back=partials[0] > most_persistence)
-            import os
-
-            if nug := float(os.environ.get("NUG", 0)):
-                from scipy.linalg import solve_toeplitz
-
-                acf = np.r_[1, (1 - nug) * partials[0] ** np.arange(1, 17)]
-                partials = tuple(
-                    float(solve_toeplitz(acf[:k], acf[1 : k + 1])[-1]) for k in range(1, 13)
-                )
-            else:
-                partials = tuple(min(each, most_persistence) for each in partials[:1])
+        if cap and partials and partials[0] > CAP:
+            errors, partials = replace(errors, is_cut_back=True), _capped(partials[0], cap)
         filters = _filters(partials)
         short = np.flatnonzero(rows.predecessors < len(partials))
         restarts = np.column_stack([short, rows.predecessors[short]])
@@ -190,6 +187,17 @@ def _partial_autocorrelations(values: np.ndarray, rows: Rows, smooth: int) -> tu
         bias = ((1 + first) * (smooth + rows.sites.count - 1) + 2 * first) / values.size
         partials[0] = min(first + bias, max(first, 0.999))
     return tuple(partials[:order])
+
+
+def _capped(persistence: float, cap: Cap) -> tuple[float, ...]:
+    """Return the partial autocorrelations of errors that correlate at `CAP` one step apart."""
+    if cap == "short":
+        return (CAP,)
+    correlations = np.r_[1.0, CAP * persistence ** np.arange(_CAPPED_ORDER)]
+    orders = range(1, _CAPPED_ORDER + 1)
+    return tuple(
+        float(solve_toeplitz(correlations[:k], correlations[1 : k + 1])[-1]) for k in orders
+    )
 
 
 def _filters(partials: tuple[float, ...]) -> np.ndarray:

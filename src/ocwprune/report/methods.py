@@ -13,12 +13,11 @@ from ocwprune.sampling.run import is_guided
 
 _RULES = {
     "effects": (
-        "The inputs were decided by score tests on the residuals and by refits without each "
-        "input, at the network's optimum, starting from those whose highest-density intervals "
-        "(HDIs) excluded 0. Later rounds pruned an input whose HDIs of trend, curvature and "
-        "interactions all held 0, unless its test was overwhelming. The tests were set for a "
-        "{alpha} chance of keeping any false input. Tests and intervals were widened by a sandwich "
-        "estimate of any dependence or uneven spread that the residuals still showed."
+        "An input was pruned when the highest-density intervals (HDIs) of its trend, curvature and "
+        "interactions all held 0. Score tests on the residuals proposed pruned inputs for the next "
+        "round, where they stayed only if an HDI excluded 0. Tests and HDIs were set for a {alpha} "
+        "chance of keeping any false input, and were widened by a sandwich estimate of any "
+        "dependence or uneven spread that the residuals still showed."
     ),
     "kingston": (
         "Following Kingston, Maier and Lambert (2004), an input was pruned when the "

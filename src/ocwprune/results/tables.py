@@ -57,7 +57,7 @@ def summary(record: Record) -> pd.DataFrame:
         elif kept:
             why = reasons.get(name, "it is in the network of the chosen size")
         else:
-            why = reasons.get(name, "screened out by its score test")
+            why = reasons.get(name, "the screen never proposed it")
         rows[name] = {
             "verdict": verdict(name, final),
             "selected": kept,

@@ -4,15 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from ocwprune.model.errors import CAP, Cap
 from ocwprune.model.network import Widening
 from ocwprune.sampling.optimiser import Optimum, Task, evaluate
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
 
 _BATCHES = 30  # stretches of the record: nearly independent, and enough for a variance
 _FEWEST_BATCHES = 5
-# A filter of this coefficient weighs step-to-step changes 25 times as much as levels. One of 0.97,
-# as on a daily river, weighs them 4,000 times as much.
-MILD_FILTER = 2 / 3
 
 
 def _score_variance(fit: Optimum, jacobian: np.ndarray, batches: int) -> np.ndarray:
@@ -53,21 +51,26 @@ def held_out_variance(fit: Optimum) -> float:
 
 
 def with_levels(fitter: QuickFitter, fit: QuickFit) -> QuickFit:
-    """Fall back on a mild error filter if the full one leaves the levels badly fitted.
+    """Cap the errors' correlation, if the full filter leaves the levels badly fitted.
 
-    With the right inputs both fits agree, and the full filter is the more precise (Hausman, 1978).
-    Where inputs only stand in for a catchment's storage, it fits the changes and gives up levels.
+    With the right inputs, a fit that heeds the levels agrees with the full filter's, which is the
+    more precise (Hausman, 1978). Where inputs only stand in for a catchment's storage, the full
+    filter fits the changes and gives up the levels.
     """
+
+    def capped(cap: Cap, start: QuickFit) -> QuickFit:
+        other = QuickFitter(fitter.problem, cap)
+        return other.fit(fit.inputs, start.weights, rows=fit.rows, most_nodes=None)
+
     persistence = fit.errors.persistence
+    if persistence <= CAP or not fit.inputs:
+        return fit
     # A batch lasts twice as long as the errors do.
     lasting = fit.rows.size * (1 - persistence) / (1 + persistence) / 2
-    batches = int(np.clip(lasting, _FEWEST_BATCHES, _BATCHES))
-    if persistence <= MILD_FILTER or not fit.inputs:
-        return fit
-    fitter = QuickFitter(fitter.problem, MILD_FILTER)
-    mild = fitter.fit(fit.inputs, fit.weights, rows=fit.rows, most_nodes=None)
-    before = evaluate(mild.optimum.task, fit.weights)
+    batches, short = int(np.clip(lasting, _FEWEST_BATCHES, _BATCHES)), capped("short", fit)
+    before = evaluate(short.optimum.task, fit.weights)
     _, precision, stretch = before.curvature()
     variance = _score_variance(before, before.jacobian() * stretch[:, None], batches)
     by_chance = np.trace(np.linalg.solve(precision, variance))  # Takeuchi's penalty, halved
-    return mild if before.deviance - mild.optimum.deviance > 2 * by_chance else fit
+    gain = before.deviance - short.optimum.deviance
+    return capped("lasting", short) if gain > 2 * by_chance else fit

@@ -105,7 +105,8 @@ class Predictor:
         """Yield a distribution, up to `size` rows that have it, and their (networks, rows)."""
         networks, levels = self._networks
         known = located.members >= 0
-        pattern = np.unique(np.vstack([known, known.any(axis=0)]), axis=1, return_inverse=True)[1]
+        varying = known[~known.all(axis=1)]
+        pattern = 2 ** np.arange(len(varying)) @ varying
         for each in np.unique(pattern):
             own = np.flatnonzero(pattern == each)
             for rows in np.split(own, range(size, own.size, size)):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ocwprune.model.errors import ErrorModel, detect_errors
+from ocwprune.model.errors import Cap, ErrorModel, detect_errors
 from ocwprune.model.rows import Rows
 from ocwprune.model.structure import fit_structure, size_curves
 from ocwprune.model.weights import Weights
@@ -42,8 +42,8 @@ class QuickFit:
 class QuickFitter:
     """Fits with the optimiser. Only `method="effects"` models the errors."""
 
-    def __init__(self, problem: Problem, most_persistence: float = 1.0) -> None:
-        self.problem, self.most_persistence = problem, most_persistence
+    def __init__(self, problem: Problem, cap: Cap = "") -> None:
+        self.problem, self.cap = problem, cap
         self.models_errors = problem.settings.method == "effects"
 
     @cached_property
@@ -128,7 +128,7 @@ class QuickFitter:
             output,
             layout,
             serial=problem.is_serial,
-            most_persistence=self.most_persistence,
+            cap=self.cap,
             smooth_terms=smooth_terms,
             floods=problem.target_scale.kind != "none",
         )

@@ -10,7 +10,7 @@ from ocwprune.selection import intervals
 from ocwprune.selection.controller import Rule
 from ocwprune.selection.fine_waves import wanting_waves
 from ocwprune.selection.fitting import Fit
-from ocwprune.selection.misfit import MILD_FILTER, with_levels
+from ocwprune.selection.misfit import with_levels
 from ocwprune.selection.problem import Problem, Unit
 from ocwprune.selection.quick_fit import QuickFit, QuickFitter
 from ocwprune.selection.rounds import Decision, Evidence, Plan, Round
@@ -83,10 +83,10 @@ class EffectsRule(Rule):
     def _proposal(self, start: QuickFit, survivors: tuple[str, ...] = ()) -> Plan:
         """Plan a round of the survivors, and of what the screen finds from this start."""
         proposed, evidence = self.screen.settle(start)
-        if (mild := with_levels(self.fitter, proposed)) is not proposed:
-            # Here the screen sees what sets the levels, but slow noise passes it too.
-            screen = Screen(QuickFitter(self.problem, MILD_FILTER), self.map)
-            survivors += screen.settle(mild)[0].inputs
+        if (capped := with_levels(self.fitter, proposed)) is not proposed:
+            # Under the cap the screen sees what sets the levels, but slow noise passes it too.
+            screen = Screen(QuickFitter(self.problem, "lasting"), self.map)
+            survivors += screen.settle(capped)[0].inputs
         inputs = next(self.screen.affordable(survivors + proposed.inputs), proposed.inputs)
         unproposed = self.problem.without(inputs, [proposed.inputs])
         return Plan(inputs, (self.fitter.carry(proposed, inputs),), evidence, unproposed)
