@@ -121,3 +121,25 @@ def test_a_response_too_fine_for_the_nodes_is_predicted(tmp_path):
     select(case.table, **case.options).save(tmp_path / "run.nc")
     result = op.load(tmp_path / "run.nc")
     assert set(result.selected) == case.truth and result.skill(new).nse["network"] > 0.5
+
+
+def test_centred_levels_give_the_posterior_that_nuts_finds(rng):
+    """NUTS samples the model as it is declared, and our chains its centred form."""
+    region, plot = np.divmod(np.arange(384) // 8, 8)
+    trait, a = rng.normal(size=48)[8 * region + plot], rng.normal(size=384)
+    link = np.linspace(-1, 1, 6)[region] + rng.normal(0, 0.5, 48)[8 * region + plot]
+    table = pd.DataFrame({"region": region, "plot": plot, "trait": trait, "a": a})
+    table["y"] = observed(rng, "binary", link + 0.5 * trait + 0.5 * a)
+    options = {"site": ["region", "plot"], "keep": ["trait", "a"], "hidden": 1, "ordered": False}
+    ours, nuts = (
+        az.summary(
+            select(table, sampler=sampler, iterations=iterations, **options).idata,
+            var_names=["ecw", "levels"],
+            round_to="none",
+        )
+        for sampler, iterations in (("metropolis", 8000), ("nuts", 250))
+    )
+    assert len(ours) == 2 + 6 + 48
+    for moment in ("mean", "sd"):
+        error = np.hypot(ours[f"mcse_{moment}"], nuts[f"mcse_{moment}"])
+        assert (abs(ours[moment] - nuts[moment]) < 4.5 * error).all()

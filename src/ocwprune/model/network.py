@@ -9,6 +9,7 @@ import pandas as pd
 import pymc as pm
 
 from ocwprune.errors import DataError, SettingsError, require_choice, require_whole
+from ocwprune.model.centring import Centring
 from ocwprune.model.families import FAMILIES, Family, Gaussian
 from ocwprune.model.ops import HiddenLayer, NetworkOutput, Whiten
 from ocwprune.model.structure import Structure
@@ -120,6 +121,7 @@ def declare_network(
     scales: Scales | None = None,
     widening: Widening | None = None,
     structure: Structure | None = None,
+    centring: Centring | None = None,
     log_jacobians: np.ndarray | None = None,
 ) -> pm.Model:
     """Declare the model on scaled values; `x` is (inputs, rows).
@@ -150,8 +152,9 @@ def declare_network(
         output = NetworkOutput(logistic)(
             data, input_weights, hidden_bias, output_weights, output_bias
         )
+        scores = None
         if structure is not None:
-            output = output + _levels(model, structure)
+            output, scores = _with_levels(model, output, structure, centring)
         if whitening is not None:
             parts = (f"errors_{name}" for name in Whitening._fields)
             output = Whiten()(output, *(pm.Data(name, values[name]) for name in parts))
@@ -164,25 +167,41 @@ def declare_network(
         else:
             family.observe(output, target)
         if widening is not None:
-            _widen(model, values)
+            _widen(model, values, scores)
     return model
 
 
-def _levels(model: pm.Model, structure: Structure) -> Any:
+def _with_levels(
+    model: pm.Model, output: Any, structure: Structure, centring: Centring | None
+) -> tuple[Any, Any]:
+    """Return the output with the levels added, and the levels over their prior's scale."""
     model.add_coord("level", structure.names.tolist())
     scale = pm.Data("level_scale", np.sqrt(structure.variances), dims="level")
-    levels = pm.Normal("levels", 0.0, scale, dims="level")
     loads = pm.Data("level_loads", structure.loads)
-    taken = levels[pm.Data("level_members", structure.members.ravel())]
-    return (loads * taken.reshape(loads.shape)).sum(axis=0)
+    members = pm.Data("level_members", structure.members.ravel())
+
+    def to_rows(levels: Any) -> Any:
+        return (loads * levels[members].reshape(loads.shape)).sum(axis=0)
+
+    def to_levels(values: Any) -> Any:
+        return pm.math.zeros_like(scale)[members].inc(values.ravel())
+
+    if centring is None:
+        levels = pm.Normal("levels", 0.0, scale, dims="level")
+    else:
+        data = Centring(*(pm.Data(*each) for each in centring.as_data().items()))
+        centred = pm.Flat("levels", dims="level")
+        levels = centred - data.shift(centred, output, to_rows, to_levels)
+        pm.Potential("level_prior", pm.logp(pm.Normal.dist(0.0, scale), levels))
+    return output + to_rows(levels), levels / scale
 
 
-def _widen(model: pm.Model, values: dict[str, Any]) -> None:
+def _widen(model: pm.Model, values: dict[str, Any], level_scores: Any) -> None:
     lost = 1 - 1 / pm.Data("widening", values["widening"])
     staged = pm.Data("staged_noise", values["staged_noise"])
     change = -lost * pm.logp(model["y"], model["target"]).sum()
-    if "levels" in model.named_vars:  # errors too, so they widen with the rest
-        change += lost * ((model["levels"] / model["level_scale"]) ** 2).sum() / 2
+    if level_scores is not None:  # levels are errors too, so they widen with the rest
+        change += lost * (level_scores**2).sum() / 2
     if "sigma" in model.named_vars:
         # Sigma keeps what all the rows say of it. Left free, it would grow with the looser weights
         # and loosen them further.

@@ -22,7 +22,7 @@ def final_model(network: FittedNetwork) -> pm.Model:
         task.scales,
         task.widening if task.widening.rows != 1 else None,
         task.structure,
-        network.log_jacobians,
+        log_jacobians=network.log_jacobians,
     )
 
 

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import pymc as pm
 from pymc.model.transform.conditioning import remove_value_transforms
 from scipy import linalg
 
+from ocwprune.model.centring import Centring
 from ocwprune.model.weights import WEIGHT_DIMS, Weights
 from ocwprune.sampling.density import LogDensity
 from ocwprune.sampling.leapfrog import MOST_STEPS, GuidedChain
@@ -18,7 +18,7 @@ from ocwprune.sampling.optimiser import Optimum, Task
 from ocwprune.threads import Map
 
 _WORK_PER_CALL = 2e9  # multiplications between returns to Python, where Ctrl-C is heard
-_DENSE_LEVELS = 100  # the coarsest, which move with the weights; each of the rest holds few rows
+_DENSE_LEVELS = 40  # the coarsest, which move with the weights; the rest are nearly independent
 _densities: dict[tuple, LogDensity] = {}
 _compiling = threading.Lock()
 
@@ -29,6 +29,11 @@ class Draws(NamedTuple):
     weights: Weights
     noise: np.ndarray
     levels: np.ndarray
+
+
+def trajectory_steps(hidden: int) -> int:
+    """One node's effects are near Gaussian. Longer paths only follow the ridge of its weights."""
+    return MOST_STEPS if hidden > 1 else MOST_STEPS // 4
 
 
 def iteration_cost(task: Task, weights: Weights) -> float:
@@ -58,6 +63,7 @@ class Chains:
         self.task, self.rngs, self.in_box, self.map = task, rngs, in_box, map_
         self.like, self.warm_up = starts[0].weights, guided_warm_up
         self.guided = guided_warm_up is not None
+        self.steps = trajectory_steps(self.like.hidden) if self.guided else 1
         key = (task.architecture, tuple(model.named_vars), in_box, self.guided)
         with _compiling:
             if key not in _densities:
@@ -67,6 +73,7 @@ class Chains:
                 )
         density = _densities[key]
         data = density.data_of(model)
+        self.centring = centring_for(starts)
         self.chains = list(map_(self._start, starts))
         parts = {name: getattr(self.like, name) for name in WEIGHT_DIMS}
         if task.structure:
@@ -82,21 +89,20 @@ class Chains:
         if self.in_box:
             return Chain.start(np.r_[start.weights.flat, noise], 1e-3 * np.eye(size + len(noise)))
         noise_variance = (0.5 if self.task.gaussian else 4.0) / self.task.y.size
-        levels, precision, diagonal = _with_levels(start)
+        levels, of_levels = _centred(start, self.centring)
         position = np.r_[self.task.unbounded(start.weights.flat), levels, np.log(noise)]
-        if diagonal.size:
-            diagonal = np.r_[diagonal, np.ones(len(noise)) / noise_variance]
-        else:
-            precision = linalg.block_diag(precision, np.eye(len(noise)) / noise_variance)
+        diagonal = np.r_[of_levels, np.ones(len(noise)) / noise_variance]
+        precision = linalg.block_diag(start.curvature()[1], np.diag(diagonal[:_DENSE_LEVELS]))
         if self.warm_up is not None:
-            return GuidedChain(position, precision, self.warm_up, diagonal)
+            rest = diagonal[_DENSE_LEVELS:]
+            return GuidedChain(position, precision, self.warm_up, rest, self.steps)
         covariance = np.linalg.inv(precision)
         # A random walk needs some size^2 iterations before its history beats this covariance.
         return Chain.start(position, (covariance + covariance.T) / 2, trust=size**2 + 100.0)
 
     def run(self, draws: int, thin: int) -> Draws:
         """Advance every chain."""
-        cost = iteration_cost(self.task, self.like) * (MOST_STEPS if self.guided else 1)
+        cost = iteration_cost(self.task, self.like) * self.steps
         size = max(1, int(_WORK_PER_CALL / cost / thin))
         parts = []
         for start in range(0, draws, size):
@@ -113,23 +119,31 @@ class Chains:
         if not self.in_box:
             flat, noise = self.task.bounded(flat), np.exp(noise)
         noise = noise[..., 0] if noise.size else np.ones(flat.shape[:2])
+        if (structure := self.task.structure) and self.centring:
+            for at in np.ndindex(noise.shape):
+                output = self.like.like(flat[at]).output(self.task.x)
+                levels[at] -= self.centring.shift_in(structure, levels[at], output)
         return Draws(self.like.like(flat), noise, levels)
 
 
-def _with_levels(start: Optimum) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the levels' modes, the precision of weights and leading levels, and the rest's."""
-    task, structure = start.task, start.task.structure
-    if not structure:
-        return np.empty(0), start.curvature()[1], np.empty(0)
-    levels = structure.modes(task.family, task.y, start.output, start.noise)
-    output, rows = start.output + structure.basis @ levels, task.widening.rows
-    given = replace(start, task=replace(task, structure=None), output=output)
-    (_, precision, stretch), whitening = given.curvature(), given.linearised[0]
-    leading = whitening.apply(structure.basis[:, :_DENSE_LEVELS].T.toarray())
-    shared = (given.jacobian() * stretch[:, None]) @ leading.T / rows
-    own = (leading @ leading.T + np.diag(1 / structure.variances[:_DENSE_LEVELS])) / rows
-    diagonal = (whitening.before**2 @ structure.basis.power(2) + 1 / structure.variances) / rows
-    return levels, np.block([[precision, shared], [shared.T, own]]), diagonal[_DENSE_LEVELS:]
+def centring_for(starts: Sequence[Optimum]) -> Centring | None:
+    structure = starts[0].task.structure
+    return structure and Centring.of(structure, starts[0].levels[1])
+
+
+def _centred(start: Optimum, centring: Centring | None) -> tuple[np.ndarray, np.ndarray]:
+    """Return the likeliest levels as the sampler sees them, and the precision of each."""
+    task, (levels, weights) = start.task, start.levels
+    if not (task.structure and centring):
+        return levels, weights
+    structure, output = task.structure, start.output - task.offset
+    # An outer level only moves what the finer ones do not make up for.
+    left = np.maximum(
+        1 - structure.basis @ centring.shift_in(structure, 0 * levels, 1 + 0 * output), 0
+    )
+    within, between = np.array([weights, weights * left]) @ structure.basis.power(2)
+    precision = np.where(centring.outer, between, within) + 1 / structure.variances
+    return levels + centring.shift_in(structure, levels, output), precision / task.widening.rows
 
 
 def sample_nuts(

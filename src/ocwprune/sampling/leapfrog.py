@@ -34,6 +34,7 @@ class GuidedChain:
     warm_up: int
     # The metric of any trailing variables that are too many for a matrix.
     diagonal: np.ndarray = field(default_factory=lambda: np.empty(0))
+    most_steps: int = MOST_STEPS
     iteration: int = 0
     log_scale: float = -1.0  # of a leapfrog step, in the metric's standard deviations
     duration: float = np.pi / 2  # of a trajectory: a quarter turn makes a Gaussian draw independent
@@ -66,7 +67,7 @@ class GuidedChain:
     def _iterate(self, density: BoundDensity, rng: np.random.Generator) -> bool:
         # Steps of varied size get out of narrow places, and varied counts avoid resonance.
         usual = np.exp(self.log_scale)
-        steps = min(self.duration / usual, MOST_STEPS) * rng.uniform(0.5, 1.5)
+        steps = min(self.duration / usual, self.most_steps) * rng.uniform(0.5, 1.5)
         noise = rng.standard_normal(self.position.size)
         size = len(self._root)
         velocity = np.r_[self._root @ noise[:size], noise[size:] / np.sqrt(self.diagonal)]

@@ -123,6 +123,16 @@ class Optimum:
         pull = jacobian @ self.linearised[1] / self.task.widening.rows
         return stretch * pull - share, precision, stretch
 
+    @cached_property
+    def levels(self) -> tuple[np.ndarray, np.ndarray]:
+        """The likeliest levels of the task's structure, and each row's precision given those."""
+        task, structure = self.task, self.task.structure
+        if not structure:
+            return np.empty(0), np.empty(0)
+        modes = structure.modes(task.family, task.y, self.output, self.noise)
+        output = self.output + structure.basis @ modes
+        return modes, task.family.working(task.y, output, self.noise)[0]
+
     def evidence(self) -> float:
         """Return the log marginal likelihood by Laplace's method, up to a constant of the size."""
         cost = self.deviance + _prior_cost(self.task.unbounded(self.weights.flat))

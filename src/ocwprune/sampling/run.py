@@ -6,8 +6,7 @@ import numpy as np
 import pymc as pm
 
 from ocwprune.errors import SettingsError
-from ocwprune.sampling.chains import Chains, Draws, iteration_cost
-from ocwprune.sampling.leapfrog import MOST_STEPS
+from ocwprune.sampling.chains import Chains, Draws, iteration_cost, trajectory_steps
 from ocwprune.sampling.optimiser import Optimum, Task
 from ocwprune.threads import Map
 
@@ -41,7 +40,9 @@ class Run:
     ) -> None:
         task, like = starts[0].task, starts[0].weights
         guided, size = is_guided(task, like.hidden), like.flat.size + 1
-        self._steps = MOST_STEPS if guided else 1  # evaluations for each proposal
+        self._steps = (
+            trajectory_steps(like.hidden) if guided else 1
+        )  # evaluations for each proposal
         self._cost = iteration_cost(task, like) * len(rngs)
         self._work = _GUIDED_WORK if guided else _WALK_WORK
         self._doublings = _MOST_DOUBLINGS if iterations is None else 0

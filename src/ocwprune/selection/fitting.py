@@ -8,7 +8,7 @@ import pymc as pm
 
 from ocwprune.model.effects import Effects, measure_effects
 from ocwprune.model.network import Widening, declare_network, network_data
-from ocwprune.sampling.chains import sample_nuts
+from ocwprune.sampling.chains import centring_for, sample_nuts
 from ocwprune.sampling.gentle import dispersed_start
 from ocwprune.sampling.optimiser import Optimum, evaluate
 from ocwprune.sampling.run import STORED_DRAWS, Run, is_guided
@@ -56,10 +56,12 @@ class Fit:
         self.quick, self._starts = starts_for(fitter, plan, rngs, self.map, like)
         self.task = task = self._starts[0].task
         hidden = self._starts[0].weights.hidden
+        is_nuts = self.settings.sampler == "nuts" and bool(plan.inputs)
         errors = task.whitening, task.scales, task.widening if is_guided(task, hidden) else None
         if model is None or task.structure or "levels" in model.named_vars:
+            levels = task.structure, None if is_nuts else centring_for(self._starts)
             model = declare_network(
-                task.x, task.y, self.columns, hidden, task.architecture, *errors, task.structure
+                task.x, task.y, self.columns, hidden, task.architecture, *errors, *levels
             )
         else:
             data = network_data(task.x, task.y, task.family, *errors)
@@ -68,7 +70,7 @@ class Fit:
         self._run: Run | None = None
         self._chain_map, self._widenings = map_, _MOST_WIDENINGS
         iterations, warmup = self.settings.iterations, self.settings.warmup
-        if self.settings.sampler == "nuts" and plan.inputs:
+        if is_nuts:
             self.iterations, seed = iterations or 500, int(rng.integers(2**31))
             self.draws, self.noise, self.levels = sample_nuts(
                 self.model, task, self._starts, warmup or 500, self.iterations, seed
@@ -194,9 +196,12 @@ class Fit:
         self._widenings -= 1
         noise = noise if rows > 1 else float(np.median(self.noise))
         self.task = task = replace(self.task, widening=Widening(4 * rows, noise))
-        pm.set_data({"widening": 4 * rows, "staged_noise": noise}, self.model)
         rngs = self.rng.spawn(len(self._starts))
         self._starts = list(self.map(lambda rng: dispersed_start(task, hidden, rng), rngs))
+        data = {"widening": 4 * rows, "staged_noise": noise}
+        if centring := centring_for(self._starts):
+            data |= centring.as_data()
+        pm.set_data(data, self.model)
         self._sample(rngs)
         return True
 
