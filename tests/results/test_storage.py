@@ -103,4 +103,4 @@ def test_a_file_of_format_2_without_levels_still_opens_whole(tmp_path):
     assert result.summary().effect["a"] == pytest.approx(1.66, abs=0.01)
     # The sites' levels are not in the file, but fitted on loading.
     np.testing.assert_allclose(result.predict(table)["mean"], table["mean"], rtol=0.05)
-    assert "negative binomial" in result.report(tmp_path / "run.html").read_text()
+    assert "decided by score tests" in result.report(tmp_path / "run.html").read_text()

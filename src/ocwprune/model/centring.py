@@ -5,6 +5,7 @@ Their sum is free of that (hierarchical centring; Gelfand, Sahu and Carlin, 1995
 Jacobian of 1, so the posterior is unchanged.
 """
 
+from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -22,17 +23,14 @@ class Centring(NamedTuple):
     def of(cls, structure: Structure, weights: np.ndarray) -> Self:
         """`weights` are the rows' precisions."""
         members, loads = structure.members, structure.loads
-        groups = [Grouping("", each - each.min()) if np.ptp(each) else None for each in members]
-        is_outer = np.array(
-            [
-                bool(own) and any(finer.fixes(own.labels) for finer in groups[:at] if finer)
-                for at, own in enumerate(groups)
-            ]
-        )
+        groups = {at: Grouping("", m - m.min()) for at, m in enumerate(members) if np.ptp(m)}
+        is_outer = np.zeros(len(members), bool)
+        for (_, finer), (at, coarser) in combinations(groups.items(), 2):
+            is_outer[at] |= finer.fixes(coarser.labels)
         precision = weights @ structure.basis.power(2) + 1 / structure.variances
         outer = np.zeros(precision.size)
         outer[members[is_outer]] = 1.0
-        crossed = max(sum(map(bool, groups)) - is_outer.sum(), 1)
+        crossed = max(len(groups) - is_outer.sum(), 1)
         pulls = loads * weights / precision[members] * ~is_outer[:, None]
         return cls(pulls, outer, (1 - 1 / crossed) * weights / weights.sum())
 

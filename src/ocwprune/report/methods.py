@@ -38,6 +38,11 @@ _RULES = {
         "size was chosen from the curve of held-out loss."
     ),
 }
+# What decided the `effects` results that releases 0.1 and 0.2 saved.
+_SCORE_TESTS = (
+    "The inputs were decided by score tests on the residuals, starting from those whose "
+    "highest-density intervals excluded 0, with a {alpha} chance of keeping any false input."
+)
 _LIKELIHOODS = {"gaussian": "Gaussian", "binary": "Bernoulli", "count": "negative binomial"}
 _SAMPLERS = {"metropolis": "adaptive Metropolis", "nuts": "NUTS"}
 
@@ -48,6 +53,9 @@ def paragraph(result: Selection) -> str:
     sites = f" at {len(design.sites)} sites" if len(design.sites) > 1 else ""
     guided = settings.sampler == "metropolis" and is_guided(result.network.task, final.hidden)
     steps = "leapfrog steps (gradient-guided proposals)" if guided else "iterations"
+    rule = _RULES[settings.method]
+    if settings.method == "effects" and result.record.versions["ocwprune"][:4] in ("0.1.", "0.2."):
+        rule = _SCORE_TESTS
     return (
         f"Inputs for {result.outcome} were selected from "
         f"{counted(len(design.candidates), 'candidate')} and {design.y.size:,} rows{sites} with "
@@ -56,7 +64,7 @@ def paragraph(result: Selection) -> str:
         f"Bayesian neural network with one hidden layer of {settings.activation} nodes, "
         f"Uniform(\N{MINUS SIGN}{settings.bound:g}, {settings.bound:g}) priors on its weights and "
         f"a {_LIKELIHOODS[problem.architecture.family]} likelihood. "
-        f"{_RULES[settings.method].format(alpha=percent(settings.alpha))} The final network has "
+        f"{rule.format(alpha=percent(settings.alpha))} The final network has "
         f"{counted(len(final.inputs), 'input')} and {counted(final.hidden, 'hidden node')}, and "
         f"was sampled on {final.rows:,} rows by {_SAMPLERS[settings.sampler]}, with "
         f"{counted(len(final.noise), 'chain')} of {final.iterations:,} {steps} after warm-up. "

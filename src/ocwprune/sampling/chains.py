@@ -128,7 +128,7 @@ class Chains:
 
 def centring_for(starts: Sequence[Optimum]) -> Centring | None:
     structure = starts[0].task.structure
-    return structure and Centring.of(structure, starts[0].levels[1])
+    return Centring.of(structure, starts[0].levels[1]) if structure else None
 
 
 def _centred(start: Optimum, centring: Centring | None) -> tuple[np.ndarray, np.ndarray]:
