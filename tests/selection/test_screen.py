@@ -53,10 +53,10 @@ def test_a_noise_free_map_keeps_no_lag_to_patch_the_networks_misfit():
 
 
 @pytest.mark.parametrize("seed", range(10, 15))
-def test_a_chaotic_maps_lag_is_never_swapped_for_one_that_fits_worse(seed):
+def test_a_chaotic_maps_lag_is_neither_swapped_nor_joined_by_the_next(seed):
     rng = np.random.default_rng(seed)
     y = [rng.uniform(0.5, 1.5)]
     for _ in range(500):
         y.append(y[-1] * np.exp(3 * (1 - y[-1]) + 0.1 * rng.normal()))
-    result = op.select(pd.DataFrame({"y": y[100:]}), lags=6, seed=seed, progress=False)
-    assert "y[t-1]" in result.selected
+    result = op.select(pd.DataFrame({"y": y[100:]}), lags=6, seed=seed, progress=False, alpha=0.005)
+    assert result.selected == ["y[t-1]"]

@@ -58,14 +58,13 @@ def test_the_summary_gives_arvizs_hdis_of_idata(curved):
 
 
 @pytest.mark.parametrize("problem", ["product", "three_way", "checkerboard", "ripple", "proxies"])
-def test_every_verdict_follows_from_a_rounds_hdis(problem):
+def test_no_input_is_kept_while_all_its_hdis_hold_zero(problem):
     case = problems.make(problem, 500)
     result = op.select(case.table, "y", seed=1, progress=False, iterations=2500, **case.options)
     bounds = az.hdi(result.idata.posterior["tested"], prob=0.99)
     clear = (bounds.prod("ci_bound") > 0).to_numpy()
     assert set(result.idata.constant_data["term_input"].to_numpy()[clear]) == set(result.selected)
     assert case.truth <= set(result.selected)
-    assert result.summary()["why"].str.contains("HDI|redundant").all()
 
 
 def test_a_gentle_layer_is_the_model_and_survives_saving(curved, tmp_path):

@@ -41,6 +41,7 @@ class Calendar:
             trends.append(_trend(design.step.astype(float), y))
             if len(design.sites) == 1:
                 cycles.append(_spectral_lines(design.step, y))
+        self._layout = problem.layout
         self.curves = np.concatenate(cycles + trends)
         # A bent trend cannot be told from red noise, so the error model is left to see it.
         self._fixed = np.concatenate(cycles + [each[:1] for each in trends])
@@ -67,10 +68,15 @@ class Calendar:
         return bool(self.removed_from(values, np.arange(values.size))[0].var() < 0.03)
 
     def removed_from(self, residual: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, int]:
-        """Return the residual less its cycles and straight trend, and the slow terms spent."""
+        """Return the residual less its cycles and straight trend, and the slow terms spent.
+
+        Each site keeps its own level, or sites that follow one another would look like a trend.
+        """
         if not len(self._fixed):
             return residual, 1
         curves = basis.standardised(self._fixed.take(rows, axis=1))
+        if 1 < (sites := self._layout(rows).sites).count < rows.size / 2:
+            curves = np.array([sites.centred(each) for each in curves])
         gram = curves @ curves.T + 1e-6 * rows.size * np.eye(len(curves))
         return residual - np.linalg.solve(gram, curves @ residual) @ curves, self._slow
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ocwprune.data.limits import MIN_ROWS
+from ocwprune.model.errors import CAP
 from ocwprune.selection import intervals
 from ocwprune.selection.controller import Rule
 from ocwprune.selection.fine_waves import wanting_waves
@@ -21,11 +22,8 @@ from ocwprune.selection.verdicts import Verdicts
 from ocwprune.threads import Map
 
 _FIRST_COLUMNS = 64  # a random walk slows with the square of the weights
-_CROWDED = 10  # survivors, from which on the screen is quicker to start from none
 _LOOKS = 2  # doublings for a close call, which halve its Monte Carlo error
-# The share of alpha for inputs that the screen did not propose. Where errors last, it can miss
-# what sets the levels. Elsewhere it seldom errs, and a layer's misfit is the likelier cause.
-_UNPROPOSED, _UNPROPOSED_IF_ERRORS_LAST = 0.001, 0.1
+_UNPROPOSED = 0.1  # the share of alpha for inputs that the screen does not vouch for
 
 
 class EffectsRule(Rule):
@@ -41,7 +39,7 @@ class EffectsRule(Rule):
         rows = self.problem.complete(inputs).size
         if columns <= _FIRST_COLUMNS and rows >= max(MIN_ROWS, 2 * columns + 6):
             return Plan(inputs, (self.fitter.fit(inputs, most_nodes=1).weights,))
-        return self._proposal(self.fitter.fit(self.problem.forced))
+        return self._proposal(*self.screen.from_nothing())
 
     def decide(self, fit: Fit, earlier: Sequence[Round]) -> Decision:
         plan = fit.plan
@@ -71,25 +69,32 @@ class EffectsRule(Rule):
         alphas = dict.fromkeys(problem.units_in(fit.plan.inputs), alpha)
         pruned = problem.ordered(sum(Verdicts(fit.tested, alphas).to_prune() if alphas else [], ()))
         survivors = problem.without(fit.plan.inputs, [pruned])
-        if len(survivors) < _CROWDED:
-            plan = self._proposal(self.fitter.refit(self._planned(fit.plan), survivors), survivors)
-        else:
-            plan = self._proposal(self.fitter.fit(problem.forced), survivors)
+        start = self.fitter.refit(self._planned(fit.plan), survivors)
+        plan = self._proposal(*self.screen.from_survivors(start), survivors)
+        gone = problem.ordered(pruned + problem.without(survivors, [plan.inputs]))
         # An input that the HDIs pruned and the screen brought back shows in both lists.
         back = tuple(name for name in plan.inputs if name in pruned)
-        reasons = {name: _holds_zero(alpha) for name in pruned if name not in back}
-        return Decision(pruned, back, 1 - alpha, Evidence(reasons), next=plan)
+        reasons = {
+            name: _holds_zero(alpha) if name in pruned else "a refit does as well without it"
+            for name in gone
+            if name not in back
+        }
+        return Decision(gone, back, 1 - alpha, Evidence(reasons), next=plan)
 
-    def _proposal(self, start: QuickFit, survivors: tuple[str, ...] = ()) -> Plan:
-        """Plan a round of the survivors, and of what the screen finds from this start."""
-        proposed, evidence = self.screen.settle(start)
-        if (capped := with_levels(self.fitter, proposed)) is not proposed:
-            # Under the cap the screen sees what sets the levels, but slow noise passes it too.
+    def _proposal(self, fit: QuickFit, evidence: Evidence, survivors: tuple[str, ...] = ()) -> Plan:
+        """Plan a round of what the screen found.
+
+        Under a strong filter it can miss what sets the levels, so there the survivors go in too.
+        Elsewhere they must not: a layer would keep those that patch its own misfit.
+        """
+        others = survivors if fit.errors.persistence > CAP else ()
+        if (capped := with_levels(self.fitter, fit)) is not fit:
+            # Under the cap the screen sees the levels, but slow noise passes it too.
             screen = Screen(QuickFitter(self.problem, "lasting"), self.map)
-            survivors += screen.settle(capped)[0].inputs
-        inputs = next(self.screen.affordable(survivors + proposed.inputs), proposed.inputs)
-        unproposed = self.problem.without(inputs, [proposed.inputs])
-        return Plan(inputs, (self.fitter.carry(proposed, inputs),), evidence, unproposed)
+            others += screen.settle(capped)[0].inputs
+        inputs = next(self.screen.affordable(others + fit.inputs), fit.inputs)
+        unproposed = self.problem.without(inputs, [fit.inputs])
+        return Plan(inputs, (self.fitter.carry(fit, inputs),), evidence, unproposed)
 
     def _alphas(self, fit: Fit) -> dict[Unit, float]:
         """Return each unit's own alpha.
@@ -102,9 +107,8 @@ class EffectsRule(Rule):
         dependent = problem.target_lags or problem.groupings or lasting
         shared = self.alpha / self.screen.count
         proposed = shared if dependent and fit.draws.hidden <= 1 else self.alpha
-        unproposed = shared * (_UNPROPOSED_IF_ERRORS_LAST if lasting else _UNPROPOSED)
         return {
-            unit: unproposed if unit[0] in fit.plan.unproposed else proposed
+            unit: _UNPROPOSED * shared if unit[0] in fit.plan.unproposed else proposed
             for unit in problem.units_in(fit.plan.inputs)
         }
 

@@ -1,1 +1,1 @@
-"""Score tests that propose inputs for a round. Its HDIs decide which of them stay."""
+"""Score tests that propose inputs for a round. They stay only if its HDIs exclude 0."""

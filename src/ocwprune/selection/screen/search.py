@@ -14,17 +14,31 @@ from ocwprune.selection.screen.score import Guards, ScoreTests
 from ocwprune.selection.screen.teams import best_team
 from ocwprune.threads import Map
 
+_CROWDED = 10  # inputs, among which there are sure to be close calls
 _WIDE = 50  # pruned units, past which testing them all for each admission is most of the work
 _SHORTLIST = 3  # pruned units by each of two rankings
 
 
 class Screen:
-    """A stepwise search by score tests. It involves no draws, and so no seed."""
+    """A stepwise search by score tests. It involves no draws."""
 
     def __init__(self, fitter: QuickFitter, map_: Map) -> None:
         self.fitter, self.problem, self.map = fitter, fitter.problem, map_
         self.panel = Panel(fitter)
         self.alpha, self.count = self.panel.alpha, self.panel.count
+
+    def from_nothing(self) -> tuple[QuickFit, Evidence]:
+        return self.settle(self.fitter.fit(self.problem.forced))
+
+    def from_survivors(self, fit: QuickFit) -> tuple[QuickFit, Evidence]:
+        """Settling many is slow and follows the seed, so it is only done if they know more."""
+        if len(fit.inputs) < _CROWDED:
+            return self.settle(fit)
+        found = self.from_nothing()
+        both = self.fitter.refit(
+            fit, next(self.affordable(fit.inputs + found[0].inputs), fit.inputs)
+        )
+        return found if self._holds_up(both, found[0].inputs) else self.settle(both)
 
     def settle(self, fit: QuickFit) -> tuple[QuickFit, Evidence]:
         """Return a fit whose inputs all pass, and which no pruned input improves."""
@@ -98,7 +112,7 @@ class Screen:
                     )
 
     def _holds_up(self, fit: QuickFit, inputs: tuple[str, ...]) -> bool:
-        """Two tiny p-values do not say which input is the better, so a refit has the last word."""
+        """Whether other inputs fit about as well. Two tiny p-values do not say which is better."""
         rows = self.problem.complete(fit.inputs + inputs)
         if rows.size < MIN_ROWS:
             return True
