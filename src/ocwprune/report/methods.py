@@ -14,10 +14,10 @@ from ocwprune.sampling.run import is_guided
 _RULES = {
     "effects": (
         "An input was pruned when the highest-density intervals (HDIs) of its trend, curvature and "
-        "interactions all held 0. Score tests on the residuals then proposed which inputs to "
-        "add or leave out, and none stayed unless an HDI excluded 0. Tests and HDIs were set for a {alpha} "
-        "chance of keeping any false input, and were widened by a sandwich estimate of any "
-        "dependence or uneven spread that the residuals still showed."
+        "interactions all held 0. After the first round, score tests on the residuals chose which "
+        "inputs to add or leave out, and none stayed unless an HDI excluded 0. Tests and HDIs were "
+        "set for a {alpha} chance of keeping any false input, and were widened by a sandwich "
+        "estimate of any dependence or uneven spread that the residuals still showed."
     ),
     "kingston": (
         "Following Kingston, Maier and Lambert (2004), an input was pruned when the "

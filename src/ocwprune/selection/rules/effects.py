@@ -7,6 +7,7 @@ import numpy as np
 
 from ocwprune.data.limits import MIN_ROWS
 from ocwprune.model.errors import CAP
+from ocwprune.sampling.sizing import with_nodes
 from ocwprune.selection import intervals
 from ocwprune.selection.controller import Rule
 from ocwprune.selection.fine_waves import wanting_waves
@@ -58,7 +59,7 @@ class EffectsRule(Rule):
         if not pruned:
             p_values = {unit: Verdicts(fit.tested, alphas).p_value(unit) for unit in alphas}
             return self._stop(plan.inputs, self._evidence(plan, p_values, alphas), level)
-        if richer := self._richer(fit, [u for u in pruned if u[0] not in plan.unproposed], earlier):
+        if richer := self._richer(fit, [u for u in pruned if u[0] not in plan.unproposed]):
             return Decision.to(richer, plan.inputs, level=level)
         why = {name: _holds_zero(alphas[unit]) for unit in pruned for name in unit}
         plan = replace(plan, evidence=self._evidence(plan, pruned, alphas))
@@ -112,20 +113,21 @@ class EffectsRule(Rule):
             for unit in problem.units_in(fit.plan.inputs)
         }
 
-    def _richer(self, fit: Fit, pruned: list[Unit], earlier: Sequence[Round]) -> Plan | None:
+    def _richer(self, fit: Fit, pruned: list[Unit]) -> Plan | None:
         """Plan a richer model, if the screen saw in an input what this one cannot follow."""
         plan = fit.plan
-        unseen = Verdicts(fit.tested, dict.fromkeys(pruned, self.alpha)).holding_zero()
         p_values = plan.evidence.p_values if plan.evidence else {}
-        unseen += [unit for unit in pruned if p_values[unit[0]] < self.alpha / CLEAR]
+        clear = [unit for unit in pruned if p_values[unit[0]] < self.alpha / CLEAR]
+        unseen = clear + Verdicts(fit.tested, dict.fromkeys(pruned, self.alpha)).holding_zero()
         if unseen and not plan.waved:
             waved = wanting_waves(self.problem, self._planned(plan))
             if not set(waved).isdisjoint(sum(unseen, ())):
                 return replace(plan, waved=waved)
-        if unseen and fit.draws.hidden == 1 and not (earlier and earlier[-1].inputs == plan.inputs):
-            larger = self.fitter.fit(plan.inputs, plan.starts[0], eager=True).weights
-            if larger.hidden > 1:
-                return replace(plan, starts=(larger,))
+        can_grow = fit.draws.hidden == 1 and not self.settings.hidden
+        if unseen and can_grow:
+            larger = self.fitter.fit(plan.inputs, plan.starts[0], eager=True).optimum
+            if clear or larger.weights.hidden > 1:
+                return replace(plan, starts=(with_nodes(larger, 2).weights,))
         return None
 
     def _planned(self, plan: Plan) -> QuickFit:

@@ -1,12 +1,13 @@
 """Refit the network without a kept input, and ask whether the residuals want it back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from ocwprune.model import basis
 from ocwprune.model.linear import orthonormal
+from ocwprune.sampling.optimiser import optimise
 from ocwprune.selection.problem import Unit
 from ocwprune.selection.quick_fit import QuickFit
 from ocwprune.selection.screen.battery import Families
@@ -72,6 +73,9 @@ class Challenger:
     def _challenge(self, fit: QuickFit, pruned: list[Unit], unit: Unit) -> Challenge:
         panel, inputs = self.panel, self.problem.without(fit.inputs, [unit])
         reduced = panel.fitter.refit(fit, inputs, rows=fit.rows, most_nodes=None, iterations=8)
+        if reduced.optimum.task.structure:  # sized afresh, the levels would take the input's place
+            task = replace(reduced.optimum.task, structure=fit.optimum.task.structure)
+            reduced = replace(reduced, optimum=optimise(task, reduced.weights, 8))
         tests = panel.tests(reduced, panel.guards(unit))
         p_value = panel.count * tests.p_value(unit)
         if p_value > panel.alpha / MARGIN and not panel.shapes(unit).is_trend:
