@@ -121,6 +121,7 @@ def test_a_response_too_fine_for_the_nodes_is_predicted(tmp_path):
     select(case.table, **case.options).save(tmp_path / "run.nc")
     result = op.load(tmp_path / "run.nc")
     assert set(result.selected) == case.truth and result.skill(new).nse["network"] > 0.5
+    assert "fine waves" in result.summary().shows["x5"]
 
 
 def test_centred_levels_give_the_posterior_that_nuts_finds(rng):

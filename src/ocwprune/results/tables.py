@@ -9,6 +9,7 @@ from ocwprune.data.design import Candidate
 from ocwprune.results.network import FittedNetwork
 from ocwprune.results.storage import Record
 from ocwprune.results.words import listing
+from ocwprune.selection.curves import waves_in
 from ocwprune.selection.holdout import standard_error
 from ocwprune.selection.intervals import convergence
 from ocwprune.selection.rounds import Round
@@ -141,6 +142,7 @@ def _shows(candidate: Candidate, last: Round, shapes: list[Any]) -> str:
         words = ["cycle"]
     else:
         words = [_signed(row) for row in terms if not row.partner]
+        words += ["fine waves"] * bool(waves_in(last.structure, own))
     if partners := dict.fromkeys(row.partner for row in terms if row.partner):
         words.append(f"interaction with {listing(partners)}")
     return ", ".join(dict.fromkeys(words)) or "no clear shape"
