@@ -80,6 +80,17 @@ def test_later_weeks_are_predicted_with_the_weekly_cycle(rng, family):
     assert result.selected == ["a"] and agreement(result, table[1300:], level[1300:]) > 0.9
 
 
+def test_weekdays_follow_the_local_calendar(rng):
+    days, a = pd.date_range("2001", periods=700, tz="America/Toronto"), rng.normal(size=700)
+    level = 2.0 * (days.day_of_week == 2)
+    table = pd.DataFrame({"a": a, "y": observed(rng, "gaussian", level + 0.5 * a)}, days)
+    result = select(table)
+    for given in (table, table.tz_localize(None), table.tz_convert("UTC")):
+        assert (result.predict(given)["mean"] - given["y"]).std() < 0.35
+    undated = table.assign(a=0.0).set_axis(np.arange(700) * 3)
+    assert result.predict(undated)["mean"].nunique() == 1
+
+
 def test_counts_that_drift_keep_no_slow_bystander(rng):
     table = pd.DataFrame(red(rng, (5, 800), 0.98).T).add_prefix("x").assign(a=rng.normal(size=800))
     table["y"] = observed(rng, "count", 0.4 * table["a"] + red(rng, 800, 0.97))

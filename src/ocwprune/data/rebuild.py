@@ -17,7 +17,7 @@ from ocwprune.data.columns import (
     recode,
     refuse_stray_text,
 )
-from ocwprune.data.dates import read_times
+from ocwprune.data.dates import SECOND, read_times
 from ocwprune.data.design import Candidate, Recipe, Tail, site_columns
 from ocwprune.data.lagging import candidate_values
 from ocwprune.data.names import as_named
@@ -73,7 +73,10 @@ def moments(recipe: Recipe, data: Any) -> np.ndarray | None:
     if table.times is None or not recipe.clock.has_times:
         return None
     found, known = np.full(len(table.index), np.nan), ~table.times.isna()
-    found[known] = read_times(table.times[known]).instant
+    times, offset = read_times(table.times[known]), recipe.clock.utc_offset
+    if (times.wall is None) != (recipe.clock.origin is None):  # dates beside a count
+        return None
+    found[known] = times.local(offset) - (offset or 0) * SECOND
     return found
 
 

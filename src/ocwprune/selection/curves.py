@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from ocwprune.data.dates import DAY, SECOND
+from ocwprune.data.dates import DAY, HOUR, SECOND
 from ocwprune.data.design import Clock, Design
 from ocwprune.data.likeness import rank
 from ocwprune.model import basis
@@ -28,7 +28,9 @@ def as_terms(kind: str, curves: Curves, rows: np.ndarray | slice = slice(None)) 
 
 def cycles_at(clock: Clock, moment: np.ndarray) -> Curves:
     """Return the harmonics of the weekday and of the tide."""
-    weekday = np.floor((moment + (clock.utc_offset or 0) * SECOND) / DAY) % 7
+    # Under summer time, midnight comes an hour before that of a fixed clock.
+    local = moment if clock.utc_offset is None else moment + clock.utc_offset * SECOND + HOUR
+    weekday = np.floor(local / DAY) % 7
     turns = {"week": (weekday / 7, 3), "tide": (moment / DAY / _TIDE % 1, 2)}
     return {
         f"{name} {k}": curve
