@@ -155,3 +155,13 @@ def test_centred_levels_give_the_posterior_that_nuts_finds(rng):
     for moment in ("mean", "sd"):
         error = np.hypot(ours[f"mcse_{moment}"], nuts[f"mcse_{moment}"])
         assert (abs(ours[moment] - nuts[moment]) < 4.5 * error).all()
+
+
+@pytest.mark.parametrize("memory", [0.0, 0.6])
+def test_lags_at_short_sites_stay_for_memory_and_not_for_the_level(rng, memory):
+    kept = 0
+    for _ in range(8):
+        y = (rng.normal(size=(80, 1)) + red(rng, (80, 8), memory)).ravel()
+        table = pd.DataFrame({"site": np.arange(640) // 8, "a": rng.normal(size=640), "y": y})
+        kept += "y[t-1]" in select(table, site="site", lags={"y": 2}).selected
+    assert kept == 8 * bool(memory)

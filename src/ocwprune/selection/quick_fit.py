@@ -66,7 +66,7 @@ class QuickFitter:
         task, layout = problem.task(inputs, rows), problem.layout(rows)
         if start is None or start.hidden == 0 or not inputs:
             start = sizing.linear_weights(task)
-        task, errors = self._with_errors(task, start, rows, layout)
+        task, errors = self._with_errors(task, start, inputs, rows)
         best = optimise(task, start, iterations)
         if most_nodes is not None:
             if fixed:
@@ -74,7 +74,7 @@ class QuickFitter:
             else:
                 best = sizing.resize(best, most_nodes, eager, self.inflation(best, layout))
             if self.models_errors:
-                task, errors = self._with_errors(task, best.weights, rows, layout)
+                task, errors = self._with_errors(task, best.weights, inputs, rows)
                 best = optimise(task, best.weights, iterations)
         return QuickFit(tuple(inputs), rows, layout, best, errors)
 
@@ -107,7 +107,7 @@ class QuickFitter:
         )
 
     def _with_errors(
-        self, task: Task, weights: Weights, rows: np.ndarray, layout: Rows
+        self, task: Task, weights: Weights, inputs: Sequence[str], rows: np.ndarray
     ) -> tuple[Task, ErrorModel]:
         if not self.models_errors:
             return task, ErrorModel()
@@ -123,6 +123,12 @@ class QuickFitter:
             )
             return replace(task, structure=structure), ErrorModel().with_terms(sized)
         residual, smooth_terms = self.calendar.removed_from(task.y - output, rows)
+        layout = problem.layout(rows)
+        is_lag = [at in problem.target_lags for at in problem.design.positions_of(inputs)]
+        if any(is_lag) and layout.sites.is_informative:
+            # The target's lags also tell its site's level, which is the site term's to explain.
+            by_lags = output - weights.output(task.x * ~np.array(is_lag)[:, None])
+            residual = residual + by_lags - layout.sites.centred(by_lags) - by_lags.mean()
         errors, whitening = detect_errors(
             residual,
             output,
