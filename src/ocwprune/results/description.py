@@ -107,6 +107,8 @@ def _errors(network: FittedNetwork) -> list[str]:
         found.append(f"tests and intervals widened for autocorrelation ({left:.2f} at lag 1)")
     if (rows := network.round.widening.rows) >= 1.5:
         found.append(f"the likelihood counts {rows:.2g} rows as one, for what the network misses")
+    if not network.task.gaussian:  # these have terms, but no filter that could show independence
+        return found or ["no further terms, as the residuals called for none"]
     return found or ["independent errors, as nothing else was detected"]
 
 
