@@ -44,9 +44,7 @@ class Effects:
     terms: list[Term]
     scaled: np.ndarray  # (draws, terms), on the network's scale, which the tests use
     shapes: np.ndarray  # (draws, terms after the trends), in the user's units
-    one_node: (
-        bool  # whose other terms all follow from its trends, and so are reported but not tested
-    )
+    one_node: bool  # whose other terms follow from its trends, and are reported but not tested
 
     @cached_property
     def owners(self) -> np.ndarray:

@@ -14,7 +14,7 @@ STORED_DRAWS = 1000  # over all chains
 _MOST_DRAWS = 100_000  # that the paper's intervals rest on
 _WALK_WORK = 1e10  # multiplications, a second or two, past which a walk starts out shorter
 _GUIDED_WORK = 2e10
-_MOST_WORK = {_WALK_WORK: 3e10, _GUIDED_WORK: 2e11}  # past which no run is doubled again
+_MOST_WALK_WORK, _MOST_GUIDED_WORK = 3e10, 2e11  # past which no run is doubled again
 _MOST_DOUBLINGS = 5
 _FEWEST_TRAJECTORIES = 40
 
@@ -40,16 +40,15 @@ class Run:
     ) -> None:
         task, like = starts[0].task, starts[0].weights
         guided, size = is_guided(task, like.hidden), like.flat.size + 1
-        self._steps = (
-            trajectory_steps(like.hidden) if guided else 1
-        )  # evaluations for each proposal
+        self._steps = trajectory_steps(like.hidden) if guided else 1  # evaluations a proposal
         self._cost = iteration_cost(task, like) * len(rngs)
-        self._work = _GUIDED_WORK if guided else _WALK_WORK
+        work = _GUIDED_WORK if guided else _WALK_WORK
+        self._most_work = _MOST_GUIDED_WORK if guided else _MOST_WALK_WORK
         self._doublings = _MOST_DOUBLINGS if iterations is None else 0
         stored = (_MOST_DRAWS if as_paper else STORED_DRAWS) // len(rngs)
         # A random walk needs about 3 iterations per weight for each independent draw.
         fewest, usual = (_FEWEST_TRAJECTORIES, stored) if guided else (25 * size, 100 * size + 1000)
-        wanted = int(np.clip(self._work / self._cost / self._steps, fewest, max(usual, fewest)))
+        wanted = int(np.clip(work / self._cost / self._steps, fewest, max(usual, fewest)))
         if iterations is not None:
             wanted = max(iterations // self._steps, _FEWEST_TRAJECTORIES)
         settling = wanted // 2 if warmup is None else warmup // self._steps
@@ -75,7 +74,7 @@ class Run:
 
     def extend(self) -> bool:
         """Double the chains' length, unless the user fixed it or the work would be too much."""
-        if not self._doublings or 2 * self.iterations * self._cost > _MOST_WORK[self._work]:
+        if not self._doublings or 2 * self.iterations * self._cost > self._most_work:
             return False
         self._doublings, count = self._doublings - 1, self.draws.noise.shape[1]
         kept = slice(None)

@@ -47,7 +47,7 @@ def design_effects(
     measure = DesignEffect(problem, quick, orthonormal(quick.jacobian))
     variance = residual @ residual / measure.freedom if quick.optimum.task.gaussian else 1.0
     pulls = pulls / (np.linalg.norm(pulls, axis=1, keepdims=True) + 1e-300)
-    is_lag = [at in problem.target_lags for at in problem.design.positions_of(quick.inputs)]
+    is_lag = problem.are_lags(quick.inputs)
     factor, freedom = np.transpose(
         [
             measure(pull, residual, variance + 1e-12, target_lag=lag, for_interval=for_interval)

@@ -140,6 +140,10 @@ class Problem:
         """The columns that hold the target's own past, and their lags."""
         return find_target_lags(self.design)
 
+    def are_lags(self, inputs: Iterable[str]) -> list[bool]:
+        """Flag which columns of these inputs hold the target's own past."""
+        return [at in self.target_lags for at in self.design.positions_of(inputs)]
+
     @cached_property
     def is_series(self) -> bool:
         """Whether the rows follow time. Those of an undated table sorted by its target do not."""

@@ -124,7 +124,7 @@ class QuickFitter:
             return replace(task, structure=structure), ErrorModel().with_terms(sized)
         residual, smooth_terms = self.calendar.removed_from(task.y - output, rows)
         layout = problem.layout(rows)
-        is_lag = [at in problem.target_lags for at in problem.design.positions_of(inputs)]
+        is_lag = problem.are_lags(inputs)
         if any(is_lag) and layout.sites.is_informative:
             # The target's lags also tell its site's level, which is the site term's to explain.
             by_lags = output - weights.output(task.x * ~np.array(is_lag)[:, None])
